@@ -1,0 +1,49 @@
+"""Sea-ice concentration with its uncertainty, learned from several agencies' interval charts.
+
+The names below load on first use, so that `import sicmix` pulls in neither torch nor GDAL.
+"""
+
+from __future__ import annotations
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from sicmix.errors import InputError
+from sicmix.version import VERSION as __version__
+
+if TYPE_CHECKING:
+    from sicmix.inspection import inspect
+    from sicmix.losses.cramer import cramer_distance
+    from sicmix.prediction.predict import predict
+    from sicmix.scenes.harmonize import harmonize
+    from sicmix.scenes.prepare import prepare
+    from sicmix.simulation.archive import simulate
+    from sicmix.training.ensemble import train
+
+_HOMES = {
+    "cramer_distance": "sicmix.losses.cramer",
+    "harmonize": "sicmix.scenes.harmonize",
+    "inspect": "sicmix.inspection",
+    "predict": "sicmix.prediction.predict",
+    "prepare": "sicmix.scenes.prepare",
+    "simulate": "sicmix.simulation.archive",
+    "train": "sicmix.training.ensemble",
+}
+
+__all__ = [
+    "InputError",
+    "__version__",
+    "cramer_distance",
+    "harmonize",
+    "inspect",
+    "predict",
+    "prepare",
+    "simulate",
+    "train",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'sicmix' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,1 @@
+"""Ice charts: reading them, and drawing them on a grid."""

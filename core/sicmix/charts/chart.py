@@ -1,0 +1,67 @@
+"""One decoded ice chart."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+import shapely
+from pyproj import CRS
+
+from sicmix.formats.labels import Label
+from sicmix.provenance import time_text
+from sicmix.vocabularies.decoding import Reading
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    """The polygons that hold a label or land, largest first: where two overlap, the later wins.
+
+    Polygons that say nothing are left out, so that they never erase one that does.
+    """
+
+    path: Path
+    source: str
+    time: datetime | None
+    crs: str
+    polygons: np.ndarray
+    readings: tuple[Reading, ...]
+    simulated: bool = False
+
+    @property
+    def labelled_polygons(self) -> np.ndarray:
+        return self.polygons[[reading.interval is not None for reading in self.readings]]
+
+    def offset_hours(self, reference: datetime | None) -> float | None:
+        if self.time is None or reference is None:
+            return None
+        return round((self.time - reference).total_seconds() / 3600, 3)
+
+    def label(self, reading: Reading, reference: datetime | None = None) -> Label | None:
+        if reading.interval is None:
+            return None
+        offset = self.offset_hours(reference)
+        time = time_text(self.time)
+        return Label(self.source, reading.code, *reading.interval, self.path.name, time, offset)
+
+    def reading_at(self, x: float, y: float) -> Reading:
+        """What the chart says at a point in its own CRS."""
+        if CRS(self.crs).is_geographic:
+            x = (x + 180) % 360 - 180
+        hits = np.flatnonzero(shapely.intersects_xy(self.polygons, x, y))
+        return self.readings[hits[-1]] if len(hits) else Reading()
+
+
+def by_preference(charts: list[Chart], reference: datetime | None) -> list[Chart]:
+    """Best first: nearest to `reference`, or latest without one. Undated charts come last."""
+
+    def distance(chart: Chart) -> float:
+        if chart.time is None:
+            return np.inf
+        offset = chart.offset_hours(reference)
+        return -chart.time.timestamp() if offset is None else abs(offset)
+
+    # Among equals the later name wins, as version b of a chart replaces version a.
+    return sorted(sorted(charts, key=lambda chart: chart.path.name, reverse=True), key=distance)

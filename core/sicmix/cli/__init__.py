@@ -1,0 +1,37 @@
+"""The `sicmix` command, which is also the plugin's worker."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Sequence
+
+from sicmix.cli.commands import build_parser
+from sicmix.cli.output import Output, TerminalOutput, WorkerOutput
+from sicmix.errors import InputError
+
+BAD_INPUT, CANCELLED = 2, 130
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):  # a Windows pipe may not be able to spell σ⁰
+            stream.reconfigure(errors="backslashreplace")
+    options = build_parser().parse_args(arguments)
+    output: Output = WorkerOutput() if options.worker else TerminalOutput(options.json)
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up too
+    try:
+        output.result(options.run(options, output), options.describe)
+    except InputError as error:
+        output.error(str(error))
+        return BAD_INPUT
+    except OSError as error:
+        place = error.filename or getattr(options, "out", "a file")
+        output.error(f"{place}: {error.strerror or error}. Check free space and permissions.")
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        output.error("Cancelled.")
+        return CANCELLED
+    return 0

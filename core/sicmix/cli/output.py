@@ -1,0 +1,104 @@
+"""Two ways to speak: to a person at a terminal, and in JSON lines to the plugin."""
+
+from __future__ import annotations
+
+import _thread
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from tqdm import tqdm
+
+from sicmix.reporting import Reporter, describe_epoch
+
+_PROGRESS_SECONDS = 0.2
+
+
+class Output(Reporter, ABC):
+    @abstractmethod
+    def result(self, result: Any, describe: Callable[[Any], str]) -> None: ...
+
+    @abstractmethod
+    def error(self, message: str) -> None: ...
+
+
+class TerminalOutput(Output):
+    """The result goes to standard output, and all else to standard error."""
+
+    def __init__(self, as_json: bool = False) -> None:
+        self._as_json = as_json
+        self._bar: tqdm | None = None
+
+    def progress(self, fraction: float, stage: str) -> None:
+        if self._bar is None:
+            layout = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}"
+            self._bar = tqdm(desc=stage, total=1.0, bar_format=layout, disable=None, leave=False)
+        if not self._bar.disable:
+            self._bar.set_description_str(stage, refresh=False)
+            self._bar.update(min(fraction, 1 - 1e-9) - self._bar.n)
+
+    def metrics(self, values: Mapping[str, float | None]) -> None:
+        tqdm.write(describe_epoch(values), sys.stderr)
+
+    def warning(self, message: str) -> None:
+        tqdm.write(f"warning: {message}", sys.stderr)
+
+    def result(self, result: Any, describe: Callable[[Any], str]) -> None:
+        self.close()
+        print(json.dumps(result, indent=1, allow_nan=False) if self._as_json else describe(result))
+
+    def error(self, message: str) -> None:
+        self.close()
+        print(f"error: {message}", file=sys.stderr)
+
+    def close(self) -> None:
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+
+class WorkerOutput(Output):
+    """Also stops the job when standard input closes: on Cancel, or when QGIS is gone."""
+
+    def __init__(self) -> None:
+        self._last_progress = 0.0
+        # On Windows, a thread that blocks on the real standard input stalls the loading of DLLs.
+        pipe = os.dup(0)
+        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # the parent may ignore it
+        self._finished = False
+        threading.Thread(target=self._interrupt_when_closed, args=(pipe,), daemon=True).start()
+
+    def progress(self, fraction: float, stage: str) -> None:
+        if time.monotonic() - self._last_progress > _PROGRESS_SECONDS or fraction >= 1:
+            self._last_progress = time.monotonic()
+            self._send("progress", fraction=fraction, stage=stage)
+
+    def metrics(self, values: Mapping[str, float | None]) -> None:
+        self._send("metrics", values=dict(values))
+
+    def warning(self, message: str) -> None:
+        self._send("warning", message=message)
+
+    def result(self, result: Any, describe: Callable[[Any], str]) -> None:
+        self._finished = True
+        self._send("result", result=result, message=describe(result))
+
+    def error(self, message: str) -> None:
+        self._finished = True
+        self._send("error", message=message)
+
+    def _send(self, event: str, **content: Any) -> None:
+        print(json.dumps({"event": event, **content}), flush=True)
+
+    def _interrupt_when_closed(self, pipe: int) -> None:
+        while os.read(pipe, 1024):
+            pass
+        if not self._finished:
+            _thread.interrupt_main()

@@ -1,0 +1,1 @@
+"""Predictive distributions in plain NumPy, so that QGIS can evaluate them."""

@@ -1,0 +1,1 @@
+"""The layout of what SICMix stores. docs/formats.md is the specification."""

@@ -1,0 +1,56 @@
+"""The table that label rasters point into. A pixel holds 0 for no label, else an entry's number."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+LABELS_FILE = "labels.tif"  # in scenes and predictions: one band a source
+MANIFEST_TAG = "SICMIX"  # the TIFF tag in which a harmonized raster carries its manifest
+
+
+@dataclass(frozen=True)
+class Label:
+    """One code of one chart."""
+
+    source: str
+    code: str
+    lower: float
+    upper: float
+    chart: str | None = None  # the file's name
+    time: str | None = None  # when the chart is valid
+    offset_hours: float | None = None  # the chart's time less the scene's
+
+
+@dataclass(frozen=True)
+class LabelTable:
+    convention: str
+    sources: tuple[str, ...]
+    entries: tuple[Label, ...]
+
+    @classmethod
+    def from_json(cls, content: Mapping[str, Any]) -> LabelTable:
+        entries = tuple(
+            Label(*(entry[key] for key in Label.__dataclass_fields__))
+            for entry in content["entries"]
+        )
+        return cls(content["convention"], tuple(content["sources"]), entries)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    def bounds(self, numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Lower and upper bounds for an array of entry numbers, NaN for 0."""
+        return self._bounds[0][numbers], self._bounds[1][numbers]
+
+    def labels(self, numbers: Sequence[float]) -> list[Label]:
+        """The labels of one pixel, from its value in each source's band."""
+        return [self.entries[int(number) - 1] for number in numbers if number > 0]
+
+    @cached_property
+    def _bounds(self) -> np.ndarray:
+        return np.array([(np.nan, np.nan), *((e.lower, e.upper) for e in self.entries)]).T

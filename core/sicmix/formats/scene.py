@@ -1,0 +1,59 @@
+"""The files, channels and codes of a scene."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+
+from sicmix.formats.grid import Grid, Window
+
+SAR_FILE, AMSR2_FILE, STATUS_FILE = "sar.tif", "amsr2.tif", "status.tif"
+
+BACKSCATTER = ("HH", "HV", "VV", "VH")
+SAR_CHANNELS = (*BACKSCATTER, "incidence")
+AMSR2_CHANNELS = ("18.7H", "18.7V", "36.5H", "36.5V")
+UNITS = {
+    **dict.fromkeys(BACKSCATTER, "dB"),
+    "incidence": "°",
+    **dict.fromkeys(AMSR2_CHANNELS, "K"),
+}
+
+
+class Status(IntEnum):
+    NO_DATA = 0
+    SEA = 1
+    LAND = 2
+
+
+def coarse_grid(grid: Grid, factor: int) -> Grid:
+    """The grid that AMSR2 is kept on: `factor` pixels a cell, with one more cell all round."""
+    size = grid.pixel_size * factor
+    width, height = (-(-side // factor) + 2 for side in (grid.width, grid.height))
+    return Grid(grid.crs, grid.left - size, grid.top + size, size, width, height)
+
+
+def cells_under(window: Window, factor: int) -> Window:
+    """The coarse cells that a window of the scene is interpolated from."""
+    rows, _ = _neighbours(window.row, window.height, factor)
+    columns, _ = _neighbours(window.column, window.width, factor)
+    top, left = int(rows[0]), int(columns[0])
+    return Window(top, left, int(rows[-1]) - top + 2, int(columns[-1]) - left + 2)
+
+
+def upsample_window(
+    cells: np.ndarray, factor: int, window: Window, first_cell: tuple[int, int] = (0, 0)
+) -> np.ndarray:
+    """Bilinear values [C, H, W] from coarse `cells`, whose top left is `first_cell`."""
+    rows, down = _neighbours(window.row, window.height, factor)
+    columns, across = _neighbours(window.column, window.width, factor)
+    rows, columns = rows - first_cell[0], columns - first_cell[1]
+    lines = cells[:, rows] + (cells[:, rows + 1] - cells[:, rows]) * down[:, None]
+    return lines[..., columns] + (lines[..., columns + 1] - lines[..., columns]) * across
+
+
+def _neighbours(first: int, count: int, factor: int) -> tuple[np.ndarray, np.ndarray]:
+    """For a run of rows or columns: the coarse cell before each, and the next cell's weight."""
+    position = (np.arange(first, first + count) + 0.5) / factor + 0.5
+    before = np.floor(position).astype(int)
+    return before, (position - before).astype(np.float32)

@@ -1,0 +1,75 @@
+"""QGIS styles, written beside each raster so that it opens styled with or without the plugin."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+
+class Stop(NamedTuple):
+    value: float
+    colour: str
+    label: str
+
+
+class Style(NamedTuple):
+    stops: tuple[Stop, ...]
+    ramp: str = "INTERPOLATED"  # or DISCRETE, where a stop is its class's upper end, or EXACT
+
+
+# WMO colours. A continuous field has no standard breaks; these lie between the classes' tenths.
+CONCENTRATION = Style(
+    (
+        Stop(1, "#0064ff", "Ice free (under 1%)"),
+        Stop(10, "#96c8ff", "Open water (1–10%)"),
+        Stop(35, "#8cffa0", "1–3 tenths"),
+        Stop(65, "#ffff00", "4–6 tenths"),
+        Stop(85, "#ff7d07", "7–8 tenths"),
+        Stop(100.01, "#ff0000", "9–10 tenths"),
+    ),
+    "DISCRETE",
+)
+
+# One scale for every kind of uncertainty, so that the layers can be compared by eye.
+UNCERTAINTY = Style(
+    (
+        Stop(0, "#fcfdf2", "0%"),
+        Stop(5, "#fdc47f", "5%"),
+        Stop(10, "#ec6a5a", "10%"),
+        Stop(15, "#a3307e", "15%"),
+        Stop(20, "#541579", "20%"),
+        Stop(25, "#120d31", "25%"),
+    )
+)
+
+BACKSCATTER = Style((Stop(-27, "#000000", "−27 dB"), Stop(-5, "#ffffff", "−5 dB")))
+STATUS = Style((Stop(2, "#c9bfa5", "Land"),), "EXACT")
+
+
+def write_style(raster: Path, style: Style) -> None:
+    """Style the first band of `raster`."""
+    root = Element("qgis", version="3.40.0", styleCategories="Symbology")
+    least, most = str(style.stops[0].value), str(style.stops[-1].value)
+    renderer = SubElement(
+        SubElement(root, "pipe"),
+        "rasterrenderer",
+        type="singlebandpseudocolor",
+        band="1",
+        opacity="1",
+        classificationMin=least,
+        classificationMax=most,
+    )
+    shader = SubElement(
+        SubElement(renderer, "rastershader"),
+        "colorrampshader",
+        colorRampType=style.ramp,
+        minimumValue=least,
+        maximumValue=most,
+        clip="0",
+    )
+    for value, colour, label in style.stops:
+        SubElement(shader, "item", value=str(value), color=colour, label=label, alpha="255")
+    SubElement(shader, "rampLegendSettings", useContinuousLegend="0")
+    indent(root)
+    ElementTree(root).write(raster.with_suffix(".qml"), encoding="utf-8")

@@ -1,0 +1,53 @@
+"""The target CDF as a series of Legendre polynomials on [0, 1], in float64.
+
+With m_n = E[P_n(2Y − 1)], a CDF's coefficients are c_0 = (1 − m_1)/2 and
+c_n = (m_{n−1} − m_{n+1}) / (2(2n + 1)). Here they are scaled by √(2n + 1), which makes the
+Cramér distance between two CDFs the squared distance between their coefficients.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+
+from sicmix.intervals import mean_of_present, target_cdf
+
+TERMS = 64
+_NARROWEST = 1e-6  # below this width, the difference quotient loses more than a point mass does
+
+_ORDER = np.arange(TERMS)
+SCALE = 1 / (2 * np.sqrt(2 * _ORDER + 1))
+
+
+def target_series(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Labels [S, A] to Q's coefficients [S, TERMS] and the energy beyond them [S].
+
+    The energy is a constant of the distance. It matters for an exact label inside (0, 1),
+    whose step the series approaches slowly.
+    """
+    moments = mean_of_present(np.moveaxis(_label_moments(lower, upper), 1, 2))
+    earlier = moments[:, np.maximum(_ORDER - 1, 0)]
+    coefficients = (earlier - moments[:, 1:]) * SCALE
+    tail = _integral_of_square(lower, upper) - (coefficients**2).sum(-1)
+    return coefficients, np.maximum(tail, 0.0)
+
+
+def _label_moments(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """m_0 … m_TERMS of each uniform label: [S, A, TERMS + 1]."""
+    width = (upper - lower)[..., None]
+    rise = legvander(2 * upper - 1, TERMS + 1) - legvander(2 * lower - 1, TERMS + 1)
+    moments = legvander(lower + upper - 1, TERMS)
+    moments[np.isnan(lower + upper)] = np.nan
+    uniform = (rise[..., 2:] - rise[..., :-2]) / (2 * (2 * _ORDER + 3))
+    np.divide(uniform, width, out=moments[..., 1:], where=width >= _NARROWEST)
+    return moments
+
+
+def _integral_of_square(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """∫Q². Q is straight between bounds, so two Gauss nodes a piece are exact."""
+    ends = np.broadcast_to([0.0, 1.0], (len(lower), 2))
+    knots = np.sort(np.nan_to_num(np.concatenate([ends, lower, upper], -1)), -1)
+    centre, half = (knots[:, 1:] + knots[:, :-1]) / 2, np.diff(knots) / 2
+    left = target_cdf(centre - half / np.sqrt(3), lower, upper)
+    right = target_cdf(centre + half / np.sqrt(3), lower, upper)
+    return (half * (left**2 + right**2)).sum(-1)

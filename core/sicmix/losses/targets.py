@@ -1,0 +1,84 @@
+"""Labels in the form that the losses take."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sicmix.errors import InputError
+from sicmix.intervals import distinct_sets, label_statistics
+from sicmix.losses.legendre import TERMS, target_series
+
+_SETS_AT_ONCE = 4096
+
+
+class IntervalTargets(NamedTuple):
+    """The P labelled items of a batch, each pointing into a table of S distinct label sets.
+
+    Unlabelled items are left out here, on the host, so no loss has a NaN to mask.
+    """
+
+    positions: Tensor  # [P] where each labelled item lies in the flattened batch
+    rows: Tensor  # [P] its label set
+    coefficients: Tensor  # [S, TERMS] the series of the target CDF
+    tail: Tensor  # [S] the target's energy beyond the series
+    consensus: Tensor  # [S] m̄
+    within_variance: Tensor  # [S] t_w²
+    between_variance: Tensor  # [S] t_b², zero with one source
+    shared: Tensor  # [S] 1 with two sources or more, else 0
+
+    @classmethod
+    def from_sets(
+        cls,
+        rows: np.ndarray,
+        lower: np.ndarray,
+        upper: np.ndarray,
+        dtype: torch.dtype = torch.float32,
+    ) -> IntervalTargets:
+        """From label sets [S, A] and each item's row among them, negative for no label."""
+        coefficients, tail = np.empty((len(lower), TERMS)), np.empty(len(lower))
+        summary = np.empty((4, len(lower)))
+        for start in range(0, len(lower), _SETS_AT_ONCE):
+            part = slice(start, start + _SETS_AT_ONCE)
+            coefficients[part], tail[part] = target_series(lower[part], upper[part])
+            labels = label_statistics(lower[part], upper[part])
+            summary[:3, part] = labels.consensus, labels.within_variance, labels.between_variance
+            summary[3, part] = labels.count >= 2
+
+        rows = rows.ravel()
+        labelled = np.append(np.isfinite(summary[0]), False)
+        positions = np.flatnonzero(labelled[np.maximum(rows, -1)])
+        return cls(
+            torch.from_numpy(positions),
+            torch.from_numpy(rows[positions].astype(np.int64)),
+            *(torch.from_numpy(part).nan_to_num().to(dtype) for part in (coefficients, tail)),
+            *torch.from_numpy(summary).nan_to_num().to(dtype),
+        )
+
+    @classmethod
+    def from_bounds(
+        cls, lower: Tensor, upper: Tensor, dtype: torch.dtype = torch.float32
+    ) -> IntervalTargets:
+        """From `lower` and `upper` [..., A], NaN where a source is absent."""
+        sources = lower.shape[-1]
+        bounds = torch.cat([lower, upper], -1).detach().cpu().double().numpy()
+        bounds = bounds.reshape(lower.shape[:-1].numel(), 2 * sources)
+        low, high = bounds[:, :sources], bounds[:, sources:]
+        if (np.isnan(low) != np.isnan(high)).any():
+            raise InputError("A label has only one bound. Set both to NaN where it is absent.")
+        if ((low < 0) | (high > 1) | (low > high)).any():
+            raise InputError("Labels must have 0 ≤ lower ≤ upper ≤ 1. Give them as fractions.")
+
+        values, ranks = np.unique(bounds.T, return_inverse=True)
+        sets, rows = distinct_sets(ranks.reshape(bounds.T.shape))
+        return cls.from_sets(rows, values[sets[:, :sources]], values[sets[:, sources:]], dtype)
+
+    def to(self, device: torch.device) -> IntervalTargets:
+        return IntervalTargets(*(part.to(device, non_blocking=True) for part in self))
+
+    def select(self, values: Tensor) -> Tensor:
+        """The labelled items of a batch: [..., F] to [P, F]."""
+        return values.reshape(-1, values.shape[-1]).index_select(0, self.positions)

@@ -1,0 +1,1 @@
+"""A trained ensemble: its networks, the inputs that they expect, and its stored form."""

@@ -1,0 +1,48 @@
+"""A model on disk: model.json, and one safetensors file a member."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError
+from safetensors.torch import load
+
+from sicmix.errors import InputError
+from sicmix.formats.manifest import PathLike, read_manifest
+from sicmix.methods import METHODS
+from sicmix.models.inputs import ModelInputs
+from sicmix.models.network import Member
+
+
+def member_file(folder: Path, index: int) -> Path:
+    return folder / f"member-{index + 1}.safetensors"
+
+
+class Model:
+    def __init__(self, path: PathLike) -> None:
+        self.path, self.manifest = read_manifest(path, "model")
+        self.inputs = ModelInputs.from_json(self.manifest["inputs"])
+        self.method: str = self.manifest["method"]
+        if self.method not in METHODS:
+            raise InputError(f"{self.path} uses the unknown method {self.method}. Update SICMix.")
+
+    def load_members(self, device: torch.device) -> list[Member]:
+        """The networks, ready to predict."""
+        return [self._load(index).place(device) for index in range(len(self.manifest["members"]))]
+
+    def _load(self, index: int) -> Member:
+        file, manifest = member_file(self.path, index), self.manifest
+        with torch.device("meta"):  # the file's tensors are adopted, so none need be made
+            member = Member(
+                len(self.inputs.channels), manifest["widths"], self.method, manifest["components"]
+            )
+        try:
+            weights = load(file.read_bytes())
+            member.load_state_dict(weights, assign=True)
+            whole = all(tensor.isfinite().all() for tensor in weights.values())
+        except (OSError, SafetensorError, RuntimeError):
+            whole = False
+        if not whole:
+            raise InputError(f"{file} is missing or damaged. Copy the model's whole folder again.")
+        return member.eval()

@@ -1,0 +1,205 @@
+"""What is known at one point. `sicmix inspect` and the inspector dock both come here.
+
+Each brings its own way to transform a point and to read a pixel, since QGIS's process must
+not load rasterio or pyproj.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.errors import InputError
+from sicmix.formats import prediction as prediction_format
+from sicmix.formats import scene as scene_format
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.labels import LABELS_FILE, Label, LabelTable
+from sicmix.formats.manifest import (
+    Manifest,
+    PathLike,
+    folder_of,
+    parse_manifest,
+    read_manifest,
+    stored_kind,
+)
+from sicmix.formats.scene import Status
+from sicmix.intervals import TENTHS, Bins, label_statistics
+
+Locate = Callable[[str], "tuple[float, float]"]  # the point's x and y in the given CRS
+Read = Callable[[Path, Window], np.ndarray]  # scaled values [B, H, W], NaN for no data
+
+_STATUS_NAMES = {Status.NO_DATA: "no data", Status.SEA: "sea", Status.LAND: "land"}
+
+
+@dataclass
+class Pixel:
+    """Filled in by one input after another. The first to speak of a thing has the say."""
+
+    status: str = "outside"  # or sea, land, no data
+    labels: list[Label] = field(default_factory=list)
+    bins: Bins = TENTHS
+    channels: dict[str, float | None] | None = None
+    prediction: MixtureEnsemble | None = None
+    simulated: bool = False
+    cautions: list[str] = field(default_factory=list)
+
+    def add_labels(self, labels: Iterable[Label]) -> None:
+        """Add the labels that are new. A chart counts once, whatever name its source has."""
+        earlier = list(self.labels)
+        self.labels += [
+            label
+            for label in labels
+            if not any(label.source == e.source or _same_polygon(label, e) for e in earlier)
+        ]
+
+    def add_reading(self, label: Label | None, simulated: bool) -> None:
+        """Add a chart's polygon: its label, or None for land."""
+        self.add_labels([label] if label else [])
+        self.add_status("sea" if label else "land")
+        self.simulated |= simulated
+
+    def add_status(self, status: str) -> None:
+        if self.status == "outside":
+            self.status = status
+
+    def bounds(self) -> tuple[np.ndarray, np.ndarray]:
+        lower, upper = np.reshape([(e.lower, e.upper) for e in self.labels], (-1, 2)).T
+        return lower, upper
+
+    def to_json(self) -> dict[str, Any]:
+        statistics = label_statistics(*self.bounds(), self.bins)
+        return {
+            "status": self.status,
+            "labels": [asdict(label) for label in self.labels],
+            "consensus": _number(statistics.consensus),
+            "t_w": _number(np.sqrt(statistics.within_variance)),
+            "t_b": _number(np.sqrt(statistics.between_variance)),
+            "d_src": _number(statistics.source_distance),
+            "channels": self.channels,
+            "prediction": self.prediction and _prediction_json(self.prediction),
+            "simulated": self.simulated,
+            "cautions": self.cautions,
+        }
+
+
+class StoredGrid:
+    """A stored thing with a grid and a table of labels."""
+
+    def __init__(self, path: Path, manifest: Manifest) -> None:
+        self.path, self.manifest = path, manifest
+        self.grid = Grid.from_json(manifest["grid"])
+        self.table = LabelTable.from_json(manifest["labels"])
+
+    def describe(self, pixel: Pixel, locate: Locate, read: Read) -> None:
+        """Add to `pixel` what this holds at the point."""
+        position = self.grid.pixel_at(*locate(self.grid.crs))
+        if position is not None:
+            pixel.simulated |= self.manifest["simulated"]
+            self._describe(pixel, Window(*position, 1, 1), read)
+
+    def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
+        status = np.nan_to_num(read(self.path / scene_format.STATUS_FILE, window)).item()
+        pixel.add_status(_STATUS_NAMES[Status(int(status))])
+        if self.table.sources:
+            pixel.add_labels(self.table.labels(read(self.path / LABELS_FILE, window).ravel()))
+
+
+class StoredLabels(StoredGrid):
+    """The raster that `harmonize` writes."""
+
+    def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
+        bands = dict(zip(self.manifest["bands"], read(self.path, window).ravel()))
+        labels = self.table.labels([bands[f"{source} entry"] for source in self.table.sources])
+        pixel.add_labels(labels)
+        pixel.add_status(_STATUS_NAMES[Status(int(bands["status"]))])
+        count = self.manifest["provenance"]["settings"]["bins"]
+        pixel.bins = pixel.bins if count is None else Bins.equal(count)
+
+
+class StoredScene(StoredGrid):
+    def __init__(self, path: PathLike) -> None:
+        super().__init__(*read_manifest(path, "scene"))
+
+    def channels(self, window: Window, read: Read) -> dict[str, float | None]:
+        values = list(read(self.path / scene_format.SAR_FILE, window).ravel())
+        if amsr2 := self.manifest["amsr2"]:
+            under = scene_format.cells_under(window, amsr2["factor"])
+            cells = read(self.path / scene_format.AMSR2_FILE, under)
+            kelvin = scene_format.upsample_window(cells, amsr2["factor"], window, under[:2])
+            values += list(kelvin.ravel())
+        names = self.manifest["channels"]
+        return {name: _number(round(float(value), 3)) for name, value in zip(names, values)}
+
+    def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
+        super()._describe(pixel, window, read)
+        pixel.channels = pixel.channels or self.channels(window, read)
+
+
+class StoredPrediction(StoredGrid):
+    def __init__(self, path: PathLike) -> None:
+        super().__init__(*read_manifest(path, "prediction"))
+        self.scene = _find_scene(self.path, self.manifest["scene"])
+
+    def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
+        super()._describe(pixel, window, read)
+        bands = read(self.path / prediction_format.MEMBERS_FILE, window).ravel().astype(float)
+        if pixel.prediction is None and np.isfinite(bands).all():
+            pixel.prediction = prediction_format.from_bands(bands, self.manifest["members"])
+            pixel.status = "sea"
+            pixel.cautions += self.manifest["cautions"]
+        if self.scene and not pixel.channels:
+            step = self.manifest["step"]
+            sampled = Window(window.row * step + step // 2, window.column * step + step // 2, 1, 1)
+            pixel.channels = self.scene.channels(sampled, read)
+
+
+def open_stored(path: Path, read_tag: Callable[[Path], str | None]) -> StoredGrid | None:
+    """What a folder or file belongs to. `read_tag` gives the manifest in a GeoTIFF, if any."""
+    if path.is_file() and path.suffix.lower() in (".tif", ".tiff") and (tag := read_tag(path)):
+        return StoredLabels(path, parse_manifest("labels", tag, path))
+    kind = stored_kind(folder_of(path))
+    if kind == "prediction":
+        return StoredPrediction(path)
+    return StoredScene(path) if kind == "scene" else None
+
+
+def in_order_of_say(inputs: Iterable[StoredGrid]) -> list[StoredGrid]:
+    """Predictions before scenes before label rasters, each kind in the order given."""
+    kinds = [StoredPrediction, StoredScene, StoredLabels]
+    return sorted(inputs, key=lambda stored: kinds.index(type(stored)))
+
+
+def _find_scene(prediction: Path, record: Mapping[str, Any]) -> StoredScene | None:
+    for place in (record["relative_path"], record["path"]):
+        # Merely looking at a network share can hang, or hand over the user's credentials.
+        if place and not place.replace("\\", "/").startswith("//"):
+            try:
+                scene = StoredScene(prediction / place)
+            except (InputError, OSError):
+                continue
+            if scene.manifest["id"] == record["id"]:
+                return scene
+    return None
+
+
+def _same_polygon(first: Label, second: Label) -> bool:
+    return first.chart is not None and (first.chart, first.code) == (second.chart, second.code)
+
+
+def _prediction_json(ensemble: MixtureEnsemble) -> dict[str, Any]:
+    summary = {name: float(value) for name, value in ensemble.decompose().summary().items()}
+    members = [
+        {"weight": weight.tolist(), "alpha": alpha.tolist(), "beta": beta.tolist()}
+        for weight, alpha, beta in zip(ensemble.weight, ensemble.alpha, ensemble.beta)
+    ]
+    return {"kind": ensemble.kind, **summary, "members": members}
+
+
+def _number(value: Any) -> float | None:
+    return float(value) if math.isfinite(value) else None

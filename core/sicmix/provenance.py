@@ -1,0 +1,32 @@
+"""Where a stored thing came from."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import asdict
+from datetime import datetime, timezone
+from typing import Any
+
+from sicmix.version import VERSION
+
+# The TIFF tag, netCDF attribute or chart field that marks made-up data.
+SIMULATED = "SIMULATED"
+
+
+def provenance(inputs: Mapping[str, Any], settings: Any) -> dict[str, Any]:
+    return {
+        "software": f"sicmix {VERSION}",
+        "created": time_text(datetime.now(timezone.utc)),
+        "inputs": dict(inputs),
+        "settings": asdict(settings),
+    }
+
+
+def time_text(time: datetime | None) -> str | None:
+    return None if time is None else time.astimezone(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def parse_time(text: str) -> datetime:
+    """An ISO 8601 time, taken as UTC where it names no zone."""
+    time = datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
+    return time if time.tzinfo else time.replace(tzinfo=timezone.utc)

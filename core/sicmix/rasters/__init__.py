@@ -1,0 +1,1 @@
+"""Grids, projections and GeoTIFFs, through rasterio and pyproj."""

@@ -1,0 +1,40 @@
+"""How long jobs speak to whoever started them. The core itself never prints."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TypeVar
+
+Item = TypeVar("Item")
+
+
+class Reporter:
+    """Silent but for warnings. Subclass it to show progress; raise from a method to cancel."""
+
+    def progress(self, fraction: float, stage: str) -> None:
+        """`fraction` is of the whole job, from 0 to 1."""
+
+    def metrics(self, values: Mapping[str, float | None]) -> None:
+        """The scores of one finished epoch."""
+
+    def warning(self, message: str) -> None:
+        warnings.warn(message, stacklevel=2)
+
+    def track(
+        self, items: Sequence[Item], stage: str, start: float = 0.0, end: float = 1.0
+    ) -> Iterator[Item]:
+        """Yield `items`, moving the job's progress from `start` to `end`."""
+        self.progress(start, stage)
+        for done, item in enumerate(items, 1):
+            yield item
+            self.progress(start + (end - start) * done / len(items), stage)
+
+
+QUIET = Reporter()
+
+
+def describe_epoch(values: Mapping[str, float | None]) -> str:
+    text = f"member {values['member']}, epoch {values['epoch']}: loss {values['loss']:.5f}"
+    error = values["val_mae"]
+    return text if error is None else f"{text}, validation MAE {10 * error:.3f} tenths"

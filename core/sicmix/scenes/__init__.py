@@ -1,0 +1,1 @@
+"""Charts and sensors brought onto one grid."""

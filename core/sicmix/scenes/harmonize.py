@@ -1,0 +1,129 @@
+"""Several agencies' charts as one raster of intervals and their agreement."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.charts.drawing import ChartStack, grid_over_charts
+from sicmix.charts.reading import read_charts
+from sicmix.errors import InputError
+from sicmix.formats import styles
+from sicmix.formats.grid import Grid
+from sicmix.formats.labels import MANIFEST_TAG, LabelTable
+from sicmix.formats.manifest import PathLike, manifest_text
+from sicmix.formats.scene import Status
+from sicmix.formats.staging import staged_file
+from sicmix.intervals import bin_masses, distinct_sets, label_statistics, mean_of_present
+from sicmix.provenance import provenance
+from sicmix.rasters.files import bounded_cache, create_geotiff, open_georeferenced, write_window
+from sicmix.rasters.projections import own_grid
+from sicmix.reporting import QUIET, Reporter
+from sicmix.scenes.agreement import AgreementTally
+from sicmix.settings import HarmonizeSettings
+
+
+def harmonize(
+    charts: Sequence[PathLike],
+    out: PathLike,
+    settings: HarmonizeSettings | None = None,
+    *,
+    like: PathLike | None = None,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write the charts' labels, t_w, t_b and d_src to a GeoTIFF, and return their agreement.
+
+    A chart is a path or `SOURCE=path`. The grid is that of the raster `like`, or one of
+    `settings.pixel_size` over all the charts.
+    """
+    settings = settings or HarmonizeSettings()
+    if not charts:
+        raise InputError("No chart was given. Name at least one.")
+    if (like is None) == (settings.pixel_size is None) or (like and settings.crs):
+        raise InputError("Choose the grid with either --like RASTER or --pixel-size M (and --crs).")
+    if Path(out).suffix.lower() not in (".tif", ".tiff"):
+        raise InputError(f"{out} will be a GeoTIFF. End its name in .tif.")
+
+    with bounded_cache(), staged_file(out, overwrite) as file:
+        reporter.progress(0, "Reading charts")
+        read = read_charts(charts, settings, reporter)
+        if like:
+            grid = _grid_like(like)
+        else:
+            grid = grid_over_charts(read, settings.pixel_size or 0, settings.crs)
+        stack = ChartStack(read, grid, settings.convention)
+        stack.check_overlap(str(like or "the grid"), reporter)
+        simulated = any(chart.simulated for chart in read)
+        tally = AgreementTally(stack.table, settings.bin_grid, grid.pixel_size)
+        names = list(
+            _band_values(stack.table, np.zeros((1, len(stack.table.sources)), int), settings)
+        )
+        names.append("status")
+
+        with create_geotiff(file, grid, names, "float32", simulated) as raster:
+            for window in reporter.track(grid.windows(512), "Harmonizing", 0.1, 1.0):
+                numbers, land = stack.draw(window)
+                sets, rows = distinct_sets(numbers)
+                tally.add(sets, rows)
+                values = np.array(list(_band_values(stack.table, sets, settings).values()), "f4")
+                status = np.select([numbers.any(0), land], [Status.SEA, Status.LAND]).astype("f4")
+                write_window(raster, window, np.concatenate([values[:, rows], status[None]]))
+
+            summary = {"sources": list(stack.table.sources), **tally.summary()}
+            if not summary["labelled_km2"]:
+                raise InputError(
+                    f"No pixel's centre lies in a labelled polygon of {read[0].path}. "
+                    "Give a smaller --pixel-size, or a raster that the charts cover."
+                )
+            inputs = {"charts": [str(chart.path.absolute()) for chart in read]}
+            manifest = {
+                "simulated": simulated,
+                "grid": asdict(grid),
+                "bands": names,
+                "labels": stack.table.to_json(),
+                "agreement": summary,
+                "provenance": provenance(inputs, settings),
+            }
+            raster.update_tags(**{MANIFEST_TAG: manifest_text("labels", manifest)})
+        styles.write_style(file, styles.CONCENTRATION)
+    return {"out": str(out), "simulated": simulated, "convention": settings.convention, **summary}
+
+
+def _band_values(
+    table: LabelTable, sets: np.ndarray, settings: HarmonizeSettings
+) -> dict[str, np.ndarray]:
+    """Each band's value for each set of entry numbers [S, A]."""
+    lower, upper = table.bounds(sets)
+    bins = settings.bin_grid
+    statistics = label_statistics(lower, upper, bins)
+    bands = {
+        "consensus": 100 * statistics.consensus,
+        "t_w": 100 * np.sqrt(statistics.within_variance),
+        "t_b": 100 * np.sqrt(statistics.between_variance),
+        "d_src": 100 * statistics.source_distance,
+        "sources": statistics.count,
+    }
+    for index, source in enumerate(table.sources):
+        bands[f"{source} lower"] = 100 * lower[:, index]
+        bands[f"{source} upper"] = 100 * upper[:, index]
+        bands[f"{source} entry"] = sets[:, index]
+    if settings.distribution:
+        masses = mean_of_present(np.moveaxis(bin_masses(lower, upper, bins), 1, 2))
+        bands.update({f"mass at {100 * v:.4g}": 100 * m for v, m in zip(bins.values, masses.T)})
+    return bands
+
+
+def _grid_like(path: PathLike) -> Grid:
+    with open_georeferenced(path) as raster:
+        grid = own_grid(raster)
+        if grid is None or not raster.crs.is_projected or raster.crs.linear_units_factor[1] != 1:
+            raise InputError(
+                f"{path} is not north up with square pixels in metres. "
+                "Reproject it, or give --pixel-size instead."
+            )
+    return grid

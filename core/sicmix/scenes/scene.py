@@ -1,0 +1,97 @@
+"""Read a prepared scene by window."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+from rasterio.io import DatasetReader
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.labels import LABELS_FILE, LabelTable
+from sicmix.formats.manifest import PathLike, read_manifest, stored_kind
+from sicmix.formats.scene import (
+    AMSR2_CHANNELS,
+    AMSR2_FILE,
+    SAR_FILE,
+    STATUS_FILE,
+    upsample_window,
+)
+from sicmix.rasters.files import open_geotiff, read_stored, read_values
+
+
+class Scene:
+    """Windows may reach beyond the grid, where they read as no data. Files open on first use."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path, self.manifest = read_manifest(path, "scene")
+        self.grid = Grid.from_json(self.manifest["grid"])
+        self.table = LabelTable.from_json(self.manifest["labels"])
+        self.channels: tuple[str, ...] = tuple(self.manifest["channels"])
+        self.simulated: bool = self.manifest["simulated"]
+        self._files: dict[str, DatasetReader] = {}
+
+    def read_channels(self, window: Window, names: Sequence[str]) -> np.ndarray:
+        """float32 [C, H, W] in dB, degrees and kelvin, with NaN for no data."""
+        values = np.full((len(names), window.height, window.width), np.nan, np.float32)
+        inside = window.clipped(self.grid.height, self.grid.width)
+        part = inside.within(window)
+        sar = [index for index, name in enumerate(names) if name not in AMSR2_CHANNELS]
+        coarse = [index for index, name in enumerate(names) if name in AMSR2_CHANNELS]
+        if sar:
+            bands = [self.channels.index(names[index]) + 1 for index in sar]
+            values[(sar, *part)] = read_values(self._file(SAR_FILE), inside, bands)
+        if coarse:
+            kelvin = upsample_window(self._amsr2, self.manifest["amsr2"]["factor"], inside)
+            values[(coarse, *part)] = kelvin[[AMSR2_CHANNELS.index(names[i]) for i in coarse]]
+        return values
+
+    def read_status(self, window: Window) -> np.ndarray:
+        """`Status` codes [H, W]."""
+        return self._read_codes(STATUS_FILE, window)[0]
+
+    def read_labels(self, window: Window) -> np.ndarray:
+        """Entry numbers [A, H, W] into `table`."""
+        if not self.table.sources:
+            return np.zeros((0, window.height, window.width), np.uint16)
+        return self._read_codes(LABELS_FILE, window)
+
+    def close(self) -> None:
+        """Let go of the files. A later read opens them again."""
+        while self._files:
+            self._files.popitem()[1].close()
+        self.__dict__.pop("_amsr2", None)
+
+    @cached_property
+    def _amsr2(self) -> np.ndarray:
+        with open_geotiff(self.path / AMSR2_FILE) as file:
+            return read_values(file, Window(0, 0, file.height, file.width))
+
+    def _read_codes(self, name: str, window: Window) -> np.ndarray:
+        file = self._file(name)
+        codes = np.zeros((file.count, window.height, window.width), file.dtypes[0])
+        inside = window.clipped(self.grid.height, self.grid.width)
+        codes[(..., *inside.within(window))] = read_stored(file, inside)
+        return codes
+
+    def _file(self, name: str) -> DatasetReader:
+        if name not in self._files:
+            if not (self.path / name).is_file():
+                raise InputError(f"The scene {self.path} lacks {name}. Copy the whole folder.")
+            self._files[name] = open_geotiff(self.path / name)
+        return self._files[name]
+
+
+def find_scenes(paths: Sequence[PathLike]) -> list[Scene]:
+    """Each path is a scene, a file in one, or a folder of scenes. A repeat counts once."""
+    scenes: dict[Path, Scene] = {}
+    for path in map(Path, paths):
+        inner = []
+        if path.is_dir() and stored_kind(path) is None:
+            inner = [child for child in sorted(path.iterdir()) if stored_kind(child) == "scene"]
+        for scene in map(Scene, inner or [path]):
+            scenes.setdefault(scene.path.resolve(), scene)
+    return list(scenes.values())

@@ -1,0 +1,112 @@
+"""Write a scene's rasters, and count what is in them."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.formats import styles
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.labels import LABELS_FILE, LabelTable
+from sicmix.formats.packing import Packing, pack
+from sicmix.formats.scene import (
+    AMSR2_CHANNELS,
+    AMSR2_FILE,
+    SAR_FILE,
+    STATUS_FILE,
+    Status,
+    coarse_grid,
+    upsample_window,
+)
+from sicmix.rasters.files import create_geotiff, write_window
+from sicmix.reporting import Reporter
+from sicmix.scenes.moments import Moments
+
+# Steps of 0.002 dB or degrees, far below speckle, at half the size of floats.
+_BACKSCATTER, _INCIDENCE = Packing(-90.0, 0.002), Packing(0.0, 0.002)
+
+
+@dataclass(frozen=True)
+class SceneContent:
+    """Everything on a scene's grid, as functions of a window."""
+
+    grid: Grid
+    sar_channels: tuple[str, ...]
+    read_sar: Callable[[Window], np.ndarray]  # [C, H, W]
+    table: LabelTable
+    draw_labels: Callable[[Window], tuple[np.ndarray, np.ndarray]]  # [A, H, W] and land [H, W]
+    amsr2: np.ndarray | None  # [4, h, w] on the coarse grid
+    amsr2_factor: int
+    simulated: bool
+
+    @property
+    def channels(self) -> tuple[str, ...]:
+        return self.sar_channels + (() if self.amsr2 is None else AMSR2_CHANNELS)
+
+
+def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> dict[str, Any]:
+    """Write the files, and return the part of the manifest that describes them."""
+    grid, simulated, sources = content.grid, content.simulated, content.table.sources
+    packings = {n: _INCIDENCE if n == "incidence" else _BACKSCATTER for n in content.sar_channels}
+    moments = dict.fromkeys(content.channels, Moments())
+    pixels = Counter(dict.fromkeys(("sea", "land", "labelled", "shared"), 0))
+    digest = hashlib.sha256(repr(grid).encode())
+
+    with ExitStack() as files:
+
+        def create(name: str, bands: Any, dtype: str = "uint16") -> Any:
+            return files.enter_context(create_geotiff(folder / name, grid, bands, dtype, simulated))
+
+        sar_file, status_file = create(SAR_FILE, packings), create(STATUS_FILE, ["status"], "uint8")
+        labels_file = create(LABELS_FILE, sources) if sources else None
+
+        for window in reporter.track(grid.windows(), "Writing the scene", 0.1, 1.0):
+            numbers, land = content.draw_labels(window)
+            if labels_file:
+                write_window(labels_file, window, numbers)
+            values = content.read_sar(window)
+            imaged = np.isfinite(values).all(0)
+            if not imaged.any():
+                continue
+            values[:, ~imaged] = np.nan
+            packed = pack(values, list(packings.values()))
+            digest.update(packed[:, ::16].tobytes())
+            write_window(sar_file, window, packed)
+            sea = imaged & ~land
+            write_window(status_file, window, np.select([sea, imaged], [Status.SEA, Status.LAND]))
+
+            planes = list(values)
+            if content.amsr2 is not None:
+                planes += list(upsample_window(content.amsr2, content.amsr2_factor, window))
+            for name, plane in zip(content.channels, planes):
+                moments[name] += Moments.of(plane[sea])
+            count = np.count_nonzero(numbers, 0)[sea]
+            pixels.update(
+                sea=count.size,
+                land=int(imaged.sum()) - count.size,
+                labelled=int((count >= 1).sum()),
+                shared=int((count >= 2).sum()),
+            )
+
+    if content.amsr2 is not None:
+        coarse = coarse_grid(grid, content.amsr2_factor)
+        with create_geotiff(folder / AMSR2_FILE, coarse, AMSR2_CHANNELS, "float32", simulated) as f:
+            write_window(f, coarse.whole, content.amsr2)
+    styles.write_style(folder / SAR_FILE, styles.BACKSCATTER)
+    styles.write_style(folder / STATUS_FILE, styles.STATUS)
+    return {
+        "id": digest.hexdigest()[:16],
+        "simulated": simulated,
+        "grid": asdict(grid),
+        "channels": list(content.channels),
+        "statistics": {name: asdict(value) for name, value in moments.items()},
+        "pixels": dict(pixels),
+        "labels": content.table.to_json(),
+    }

@@ -1,0 +1,59 @@
+"""Find named channels among the bands of one or several GeoTIFFs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from rasterio.io import DatasetReader
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Window
+from sicmix.rasters.files import read_values
+
+_SAMPLE_ROWS = 64
+
+
+@dataclass(frozen=True)
+class Band:
+    dataset: DatasetReader
+    index: int
+
+    def read(self, window: Window) -> np.ndarray:
+        return read_values(self.dataset, window, [self.index])[0]
+
+    def sample(self) -> np.ndarray:
+        """Finite, non-zero values from all over the band, to tell its units by."""
+        height, width = self.dataset.shape
+        for count in (_SAMPLE_ROWS, height):  # all rows, if the data is a sliver
+            rows = np.unique(np.linspace(0, height - 1, count).astype(int))
+            lines = (self.read(Window(int(row), 0, 1, width)) for row in rows)
+            values = np.concatenate([line[np.isfinite(line) & (line != 0)] for line in lines])
+            if len(values):
+                break
+        return values
+
+
+def named_bands(dataset: DatasetReader, patterns: Mapping[str, str]) -> dict[str, Band]:
+    """The bands whose descriptions match a channel's pattern. A lone band may go by its file."""
+    found: dict[str, Band] = {}
+    for index, description in zip(dataset.indexes, dataset.descriptions):
+        channel = _channel_in(description or "", patterns)
+        if channel is None and dataset.count == 1:
+            channel = _channel_in(Path(dataset.name).stem, patterns)
+        if channel in found:
+            raise InputError(
+                f"{dataset.name} has two bands for {channel}: {found[channel].index} and {index}. "
+                "Save it with one of them."
+            )
+        if channel:
+            found[channel] = Band(dataset, index)
+    return found
+
+
+def _channel_in(text: str, patterns: Mapping[str, str]) -> str | None:
+    matches = [name for name, pattern in patterns.items() if re.search(pattern, text.lower())]
+    return matches[0] if len(matches) == 1 else None

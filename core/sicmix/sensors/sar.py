@@ -1,0 +1,37 @@
+"""What every SAR reader offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from sicmix.formats.grid import Grid
+from sicmix.settings import GridSettings
+
+# Noise removal leaves calm water at or below zero power. It is data, so it gets a floor.
+FLOOR_DB = -50.0
+
+
+class SarImage(ABC):
+    paths: list[Path]
+    channels: tuple[str, ...]
+    time: datetime | None
+    simulated: bool
+
+    @abstractmethod
+    def grid(self, settings: GridSettings) -> Grid:
+        """The grid that a scene of this image gets."""
+
+    @abstractmethod
+    def read(self, grid: Grid) -> np.ndarray:
+        """Channels [C, H, W] on a grid of modest size: dB and degrees, NaN for no data."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+def to_decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(np.maximum(power, 10 ** (FLOOR_DB / 10)))

@@ -1,0 +1,162 @@
+"""Calibrated, geocoded SAR in GeoTIFFs."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from datetime import datetime, timezone
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from rasterio.io import DatasetReader
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.scene import BACKSCATTER, SAR_CHANNELS
+from sicmix.provenance import parse_time
+from sicmix.rasters.files import is_simulated, open_georeferenced
+from sicmix.rasters.projections import grid_over, output_crs, own_grid
+from sicmix.rasters.warping import Placement
+from sicmix.sensors.bands import Band, named_bands
+from sicmix.sensors.sar import SarImage, to_decibels
+from sicmix.settings import GridSettings
+
+TIME_TAG = "ACQUISITION_START_TIME"
+
+_INCIDENCE = r"incid|(?<![a-z])(inc|ia|angle|theta)(?![a-z])"
+_PATTERNS = {
+    **{name: rf"^(?!.*({_INCIDENCE})).*(?<![a-z]){name.lower()}(?![a-z])" for name in BACKSCATTER},
+    "incidence": _INCIDENCE,
+}
+_FILL_BELOW = -150.0  # such as −9999, where a file does not declare it
+
+
+class SarGeoTiff(SarImage):
+    def __init__(self, paths: Sequence[Path], units: str) -> None:
+        self.paths = list(paths)
+        with ExitStack() as files:
+            datasets = [files.enter_context(open_georeferenced(path)) for path in paths]
+            self._bands = _find_bands(datasets)
+            self.channels = tuple(self._bands)
+            self._in_decibels = {
+                name: _holds_decibels(name, band, units)
+                for name, band in self._bands.items()
+                if name in BACKSCATTER
+            }
+            if "incidence" in self._bands:
+                _check_degrees(self._bands["incidence"])
+            self._placements = {name: Placement(b.dataset) for name, b in self._bands.items()}
+            self._grids = {name: own_grid(band.dataset) for name, band in self._bands.items()}
+            self.time = _acquisition_time(datasets[0])
+            self.simulated = any(map(is_simulated, datasets))
+            self._files = files.pop_all()
+
+    def grid(self, settings: GridSettings) -> Grid:
+        """The image's own grid where it fits; else one with about the image's pixel size."""
+        placement, own = self._placements[self.channels[0]], self._grids[self.channels[0]]
+        crs = output_crs(settings.crs, placement.latitude)
+        if own and own.crs == crs and settings.pixel_size in (None, own.pixel_size):
+            return own
+        pixel_size = settings.pixel_size or float(f"{placement.pixel_size:.2g}")
+        return grid_over(crs, placement.bounds_in(crs), pixel_size, str(self.paths[0]))
+
+    def read(self, grid: Grid) -> np.ndarray:
+        planes = []
+        for name in self.channels:
+            read = partial(self._read_linear, name)
+            window = _as_window(grid, self._grids[name])
+            values = read(window) if window else self._placements[name].warp(read, 1, grid)
+            planes.append(to_decibels(values[0]) if name in BACKSCATTER else values[0])
+        return np.stack(planes)
+
+    def close(self) -> None:
+        self._files.close()
+
+    def _read_linear(self, name: str, window: Window) -> np.ndarray:
+        """[1, H, W] in power or degrees, which may be averaged."""
+        values = self._bands[name].read(window)
+        fill = np.isposinf(values) | (np.isfinite(values) & (values < _FILL_BELOW))
+        # Exactly 0 is the usual undeclared fill, but in a later band it may be clipped noise.
+        if self._in_decibels.get(name, True) or name == self.channels[0]:
+            fill |= values == 0
+        if name == self.channels[0] or name == "incidence":
+            fill |= np.isneginf(values)
+        values[fill] = np.nan
+        if self._in_decibels.get(name):
+            values = 10 ** (np.minimum(values, 100) / 10)
+        return values[None]
+
+
+def _find_bands(datasets: Sequence[DatasetReader]) -> dict[str, Band]:
+    bands: dict[str, Band] = {}
+    for dataset in datasets:
+        found = named_bands(dataset, _PATTERNS)
+        if not found:
+            raise InputError(
+                f"{dataset.name} does not say what its {dataset.count} band(s) hold. Describe them "
+                "as HH, HV and incidence, or put the polarisation in a one-band file's name."
+            )
+        if twice := found.keys() & bands.keys():
+            raise InputError(
+                f"{dataset.name} holds {', '.join(sorted(twice))} again. "
+                "Give each channel once, and prepare one image at a time."
+            )
+        bands.update(found)
+    if not bands.keys() & set(BACKSCATTER):
+        raise InputError(f"{datasets[0].name} has no backscatter. Add a band described HH or HV.")
+    return {name: bands[name] for name in SAR_CHANNELS if name in bands}
+
+
+def _typical_value(name: str, band: Band) -> float:
+    values = band.sample()
+    values = values[values > _FILL_BELOW]
+    if not len(values):
+        raise InputError(f"{band.dataset.name} has no valid pixel in {name}. Export it again.")
+    return float(np.median(values))
+
+
+def _holds_decibels(name: str, band: Band, units: str) -> bool:
+    typical = _typical_value(name, band)
+    found = "db" if -60 < typical < -1 else "linear" if -0.01 < typical < 1 else None
+    if units == "auto" and found is None:
+        raise InputError(
+            f"{band.dataset.name}: {name} is typically {typical:.4g}, which is σ⁰ neither in dB "
+            "nor in linear power. Calibrate it, or settle it with --units db or --units linear."
+        )
+    if units != "auto" and found not in (None, units):
+        raise InputError(
+            f"{band.dataset.name}: {name} is typically {typical:.4g}, which cannot be σ⁰ with "
+            f"--units {units}. Give --units {found}."
+        )
+    return (found or units) == "db"
+
+
+def _check_degrees(band: Band) -> None:
+    typical = _typical_value("incidence", band)
+    if not 5 < typical < 80:
+        raise InputError(
+            f"{band.dataset.name}: the incidence angle is typically {typical:.4g}. "
+            "Give it in degrees."
+        )
+
+
+def _acquisition_time(dataset: DatasetReader) -> datetime | None:
+    with suppress(KeyError, ValueError):
+        return parse_time(dataset.tags()[TIME_TAG])
+    if stamp := re.search(r"\d{8}T\d{6}", Path(dataset.name).name.upper()):
+        with suppress(ValueError):
+            return datetime.strptime(stamp[0], "%Y%m%dT%H%M%S").replace(tzinfo=timezone.utc)
+    return None
+
+
+def _as_window(grid: Grid, own: Grid | None) -> Window | None:
+    """`grid` as a window of `own`, if it is one: then no resampling is needed."""
+    if own is None or (own.crs, own.pixel_size) != (grid.crs, grid.pixel_size):
+        return None
+    row, column = (own.top - grid.top) / own.pixel_size, (grid.left - own.left) / own.pixel_size
+    window = Window(round(row), round(column), grid.height, grid.width)
+    aligned = math.dist((row, column), window[:2]) < 1e-6
+    return window if aligned and window.clipped(own.height, own.width) == window else None

@@ -1,0 +1,1 @@
+"""Made-up scenes with a known truth, written as ordinary input files and marked as simulated."""

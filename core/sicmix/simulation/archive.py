@@ -1,0 +1,145 @@
+"""A small archive of simulated inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.charts.chart import Chart
+from sicmix.charts.drawing import ChartStack, grid_over_charts
+from sicmix.charts.reading import read_charts
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid
+from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.staging import staged_folder
+from sicmix.provenance import provenance, time_text
+from sicmix.rasters.projections import ARCTIC, LONLAT, transformer
+from sicmix.reporting import QUIET, Reporter
+from sicmix.settings import SimulateSettings
+from sicmix.simulation.agencies import AGENCIES, draw_chart
+from sicmix.simulation.fields import Fields
+from sicmix.simulation.files import write_chart, write_raster
+from sicmix.simulation.satellites import Conditions, brightness, sar_image
+from sicmix.simulation.truth import Truth, charted_truth, invented_truth
+
+_FIRST_TIME = datetime(2025, 1, 6, 16, 30, tzinfo=timezone.utc)
+_DAYS_APART = 9
+_AMSR2_CELL_METRES = 5000
+
+
+def simulate(
+    out: PathLike,
+    settings: SimulateSettings | None = None,
+    *,
+    over: Sequence[PathLike] = (),
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write SAR, AMSR2, charts and the hidden truth under `out`; return each scene's files.
+
+    With `over`, no chart is invented: the scenes are laid side by side on the given charts.
+    """
+    settings = settings or SimulateSettings()
+    with staged_folder(out, "simulation", overwrite) as folder:
+        charts = read_charts(over, settings, reporter)
+        grids = _charted_grids(charts, settings, reporter) if charts else _invented_grids(settings)
+        scenes = [
+            _write_scene(folder, index, grid, charts, settings)
+            for index, grid in reporter.track(list(enumerate(grids)), "Simulating")
+        ]
+        record = provenance({"over": [str(chart.path.absolute()) for chart in charts]}, settings)
+        write_manifest(
+            folder, "simulation", {"simulated": True, "scenes": scenes, "provenance": record}
+        )
+
+    for scene in scenes:
+        scene.update({key: str(Path(out, scene[key])) for key in ("sar", "amsr2", "truth")})
+        scene["charts"] = [str(Path(out, name)) for name in scene["charts"]] + list(map(str, over))
+    return {"out": str(out), "simulated": True, "scenes": scenes}
+
+
+def _write_scene(
+    folder: Path, index: int, grid: Grid, charts: list[Chart], settings: SimulateSettings
+) -> dict[str, Any]:
+    fields = Fields(grid, np.random.default_rng([settings.seed, index]))
+    time = _FIRST_TIME + timedelta(days=_DAYS_APART * index)
+    if charts:
+        time = next((chart.time for chart in charts if chart.time), time)
+        truth = charted_truth(fields, ChartStack(charts, grid, settings.convention, time))
+    else:
+        truth = invented_truth(fields)
+    conditions = Conditions.draw(fields)
+
+    name = f"simulated-{index + 1:03}"
+    files = {kind: f"{kind}/{name}_{time:%Y%m%dT%H%M%S}.tif" for kind in ("sar", "amsr2", "truth")}
+    write_raster(folder / files["sar"], grid, sar_image(fields, truth, conditions), time)
+    write_raster(
+        folder / files["amsr2"], *_coarse(grid, brightness(fields, truth, conditions)), time
+    )
+    percent = np.where(truth.land, np.nan, 100 * truth.concentration)
+    write_raster(folder / files["truth"], grid, {"concentration": percent}, time)
+    drawn = [] if charts else _write_charts(folder, name, fields, truth, time)
+    return {"name": name, "time": time_text(time), **files, "charts": drawn}
+
+
+def _write_charts(
+    folder: Path, name: str, fields: Fields, truth: Truth, time: datetime
+) -> list[str]:
+    files = []
+    for agency in AGENCIES:
+        offset = agency.hours * fields.random.uniform(-1, 1)
+        valid = time + timedelta(hours=offset)
+        files.append(f"charts/{agency.name.lower()}_{name}_{valid:%Y%m%dT%H%MZ}_pl_a.shp")
+        polygons, codes = draw_chart(agency, fields, truth, offset)
+        write_chart(folder / files[-1], polygons, codes, fields.grid.crs, agency.crs)
+    return files
+
+
+def _coarse(grid: Grid, bands: dict[str, np.ndarray]) -> tuple[Grid, dict[str, np.ndarray]]:
+    """Sample the bands on cells of about 5 km, which reach well beyond the scene."""
+    factor = max(1, round(_AMSR2_CELL_METRES / grid.pixel_size))
+    size, beyond = factor * grid.pixel_size, 3
+    rows, columns = (
+        np.clip(np.arange(-beyond, side // factor + 1 + beyond) * factor + factor // 2, 0, side - 1)
+        for side in (grid.height, grid.width)
+    )
+    left, top = grid.left - beyond * size, grid.top + beyond * size
+    coarse = Grid(grid.crs, left, top, size, len(columns), len(rows))
+    return coarse, {name: values[np.ix_(rows, columns)] for name, values in bands.items()}
+
+
+def _invented_grids(settings: SimulateSettings) -> list[Grid]:
+    """Scattered over the Beaufort Sea. Their coasts are invented too."""
+    random, size = np.random.default_rng(settings.seed), settings.pixel_size
+    grids = []
+    for longitude, latitude in random.uniform((-155, 73), (-135, 77), (settings.scenes, 2)):
+        x, y = transformer(LONLAT, ARCTIC).transform(longitude, latitude)
+        corner = Grid.covering(ARCTIC, (x, y, x, y), size)
+        grids.append(replace(corner, width=settings.size, height=settings.size))
+    return grids
+
+
+def _charted_grids(
+    charts: list[Chart], settings: SimulateSettings, reporter: Reporter
+) -> list[Grid]:
+    """Squares that do not overlap, those with the most labelled ice first."""
+    cells = 16
+    survey = grid_over_charts(charts, settings.size * settings.pixel_size / cells, None)
+    stack = ChartStack(charts, survey, settings.convention)
+    scored = []
+    for window in survey.windows(cells):
+        _, upper = stack.table.bounds(stack.draw(window)[0])
+        if score := np.isfinite(upper).sum() + 2 * (upper > 0.1).sum():
+            corner = survey.part(window)
+            side, size = settings.size, settings.pixel_size
+            scored.append((score, replace(corner, pixel_size=size, width=side, height=side)))
+    if not scored:
+        raise InputError(f"{charts[0].path} is too small for such scenes. Lower --pixel-size.")
+    if len(scored) < settings.scenes:
+        reporter.warning(f"The charts have room for only {len(scored)} scene(s) of this size.")
+    return [grid for _, grid in sorted(scored, key=lambda pair: -pair[0])[: settings.scenes]]

@@ -1,0 +1,114 @@
+"""The work folder beside a model that is being trained. Nothing in it is pickled."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from sicmix.errors import InputError
+from sicmix.formats.manifest import read_manifest, stored_kind, write_manifest
+
+Weights = dict[str, torch.Tensor]
+_GROUPS = ("weights", "best", "optimizer")
+
+
+@dataclass
+class Checkpoint:
+    """A member after its last finished epoch."""
+
+    weights: Weights = field(default_factory=dict)
+    best: Weights = field(default_factory=dict)
+    optimizer: Weights = field(default_factory=dict)
+    history: list[dict[str, Any]] = field(default_factory=list)
+    best_epoch: int = 0
+
+    @classmethod
+    def load(cls, path: Path) -> Checkpoint:
+        if not path.exists():
+            return cls()
+        try:
+            with safe_open(path, "pt") as file:
+                checkpoint = cls(**json.loads(file.metadata()["progress"]))
+                for key in file.keys():  # noqa: SIM118
+                    group, name = key.split("/", 1)
+                    getattr(checkpoint, group)[name] = file.get_tensor(key).clone()
+        except SafetensorError:
+            raise InputError(f"{path} is damaged. Delete it to train that member anew.") from None
+        return checkpoint
+
+    def save(self, path: Path) -> None:
+        tensors = {
+            f"{group}/{name}": tensor.to("cpu", copy=True, memory_format=torch.contiguous_format)
+            for group in _GROUPS
+            for name, tensor in getattr(self, group).items()
+        }
+        progress = json.dumps({"history": self.history, "best_epoch": self.best_epoch})
+        partial = path.with_suffix(".partial")
+        with partial.open("wb") as stream:
+            stream.write(save(tensors, {"progress": progress}))
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(path)
+
+
+@contextmanager
+def work_folder(model: Path, run: str, resume: bool, overwrite: bool) -> Iterator[Path]:
+    """Hold `MODEL.training` for this process. It is removed unless there is something to resume.
+
+    `run` identifies the scenes and settings.
+    """
+    folder = model.with_name(model.name + ".training")
+    ours = not folder.exists() or stored_kind(folder) == "checkpoint"
+    if not ours and (folder.is_file() or any(f.name != "lock" for f in folder.iterdir())):
+        raise InputError(
+            f"{folder} is in the way of the checkpoints. Move it, or rename the model."
+        )
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / "lock", timeout=0).acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run is training {model}. Wait, or choose another name."
+        ) from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
+
+    finished = False
+    try:
+        with lock:
+            _claim(folder, run, resume, overwrite)
+            yield folder
+            finished = True
+    finally:
+        if finished or not any(folder.glob("*.safetensors")):
+            with suppress(OSError):
+                shutil.rmtree(folder)
+
+
+def _claim(folder: Path, run: str, resume: bool, overwrite: bool) -> None:
+    checkpoints = list(folder.glob("*.safetensors"))
+    if checkpoints and resume:
+        if read_manifest(folder, "checkpoint")[1]["run"] != run:
+            raise InputError(
+                f"{folder} holds a run with other scenes or settings. Repeat its command to "
+                "resume it, or start anew with --overwrite and without --resume."
+            )
+        return
+    if checkpoints and not overwrite:
+        raise InputError(
+            f"{folder} holds an unfinished run. Go on with --resume, or restart with --overwrite."
+        )
+    for checkpoint in checkpoints:
+        checkpoint.unlink()
+    write_manifest(folder, "checkpoint", {"run": run})

@@ -1,0 +1,87 @@
+"""Random crops, read by window, so that the scenes need not fit in memory."""
+
+from __future__ import annotations
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Window
+from sicmix.formats.scene import Status
+from sicmix.intervals import distinct_sets
+from sicmix.losses.targets import IntervalTargets
+from sicmix.models.inputs import ModelInputs
+from sicmix.scenes.scene import Scene
+
+_MOST_OPEN_SCENES = 48  # three files each, and macOS allows a process 256
+_MOST_DRAWS = 50_000
+
+
+class Batch(NamedTuple):
+    images: torch.Tensor  # [B, C, H, W]
+    targets: IntervalTargets
+
+
+class Crop(NamedTuple):
+    image: np.ndarray  # [C, H, W]
+    rows: np.ndarray  # [H, W] each pixel's label set
+    lower: np.ndarray  # [S, A], all NaN for the pixels that must not be learned from
+    upper: np.ndarray
+
+
+class CropBatches(Dataset[Batch]):
+    """Batch number n depends on `seed` and n alone, so a resumed run sees the same crops."""
+
+    def __init__(
+        self, scenes: Sequence[Scene], inputs: ModelInputs, side: int, size: int, seed: int
+    ) -> None:
+        self._scenes, self._inputs = scenes, inputs
+        self._side, self._size, self._seed = side, size, seed
+        labelled = np.array([scene.manifest["pixels"]["labelled"] for scene in scenes], float)
+        self._chances = labelled / labelled.sum()
+        self._open: OrderedDict[int, Scene] = OrderedDict()
+
+    def __getitem__(self, number: int) -> Batch:
+        random = np.random.default_rng([self._seed, number])
+        chosen = random.choice(len(self._scenes), self._size, p=self._chances)
+        return _collate([self._draw(self._scene(index), random) for index in chosen])
+
+    def close(self) -> None:
+        while self._open:
+            self._open.popitem()[1].close()
+
+    def _scene(self, index: int) -> Scene:
+        self._open[index] = self._scenes[index]
+        self._open.move_to_end(index)
+        if len(self._open) > _MOST_OPEN_SCENES:
+            self._open.popitem(last=False)[1].close()
+        return self._scenes[index]
+
+    def _draw(self, scene: Scene, random: np.random.Generator) -> Crop:
+        """A crop with at least one label at sea."""
+        room = [max(side - self._side, 0) + 1 for side in (scene.grid.height, scene.grid.width)]
+        for _ in range(_MOST_DRAWS):
+            row, column = random.integers(room).tolist()
+            window = Window(row, column, self._side, self._side)
+            status, numbers = scene.read_status(window), scene.read_labels(window)
+            if numbers[:, status == Status.SEA].any():
+                image, usable = self._inputs.read(scene, window, status)
+                sets, rows = distinct_sets(numbers * usable)
+                return Crop(image, rows, *scene.table.bounds(sets))
+        raise InputError(f"{scene.path} has too few labels to draw a crop from. Leave it out.")
+
+
+def _collate(crops: list[Crop]) -> Batch:
+    starts = np.cumsum([0, *(len(crop.lower) for crop in crops)])
+    bounds = np.full((2, starts[-1], max(crop.lower.shape[1] for crop in crops)), np.nan)
+    for crop, start in zip(crops, starts):
+        sets, sources = crop.lower.shape
+        bounds[:, start : start + sets, :sources] = crop.lower, crop.upper
+    rows = np.stack([crop.rows + start for crop, start in zip(crops, starts)])
+    images = torch.from_numpy(np.stack([crop.image for crop in crops]))
+    return Batch(images, IntervalTargets.from_sets(rows, bounds[0], bounds[1]))

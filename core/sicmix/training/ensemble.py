@@ -1,0 +1,125 @@
+"""Train an ensemble and store it as a model."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Any
+
+from safetensors.torch import save
+
+from sicmix.formats.manifest import PathLike, read_manifest, stored_kind, write_manifest
+from sicmix.formats.staging import check_folder_target, staged_folder
+from sicmix.models.devices import choose_device
+from sicmix.models.stored import member_file
+from sicmix.provenance import provenance
+from sicmix.rasters.files import bounded_cache
+from sicmix.reporting import QUIET, Reporter
+from sicmix.scenes.scene import Scene
+from sicmix.settings import TrainSettings
+from sicmix.training.checkpoints import Checkpoint, work_folder
+from sicmix.training.member import MemberTrainer, member_seed
+from sicmix.training.splits import Splits, open_splits
+
+
+def train(
+    scenes: Sequence[PathLike],
+    out: PathLike,
+    settings: TrainSettings | None = None,
+    *,
+    validation: Sequence[PathLike] = (),
+    resume: bool = False,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write the model folder `out`, and return a summary of it.
+
+    With `resume`, a stopped run goes on from its checkpoints, and a finished one is left alone.
+    """
+    settings, target = settings or TrainSettings(), Path(out).resolve()
+    splits = open_splits(scenes, validation, settings.channels, reporter)
+    run = _run_identity(splits, settings)
+    if resume and stored_kind(target) == "model":
+        finished = read_manifest(target, "model")[1]
+        if finished["id"] == run:
+            return _summary(out, finished)
+    check_folder_target(target, "model", overwrite)
+    device = choose_device(settings.device)
+    if settings.preset == "paper" and device.type == "cpu":
+        reporter.warning("The paper preset takes seconds a step on a CPU, and days in full.")
+
+    manifest = {"id": run, **_description(splits, settings)}
+    for caution in manifest["cautions"]:
+        reporter.warning(caution)
+    with bounded_cache(), work_folder(target, run, resume, overwrite) as work:
+        for index in range(settings.members):
+            MemberTrainer(index, splits, settings, device).run(member_file(work, index), reporter)
+
+        with staged_folder(target, "model", overwrite) as folder:
+            manifest["members"] = []
+            for index in range(settings.members):
+                checkpoint = Checkpoint.load(member_file(work, index))
+                member_file(folder, index).write_bytes(save(checkpoint.best))
+                manifest["members"].append(
+                    {
+                        "seed": member_seed(settings.seed, index),
+                        "best_epoch": checkpoint.best_epoch,
+                        "history": checkpoint.history,
+                    }
+                )
+            inputs = {"scenes": [str(scene.path.absolute()) for scene in splits.scenes]}
+            manifest["provenance"] = provenance(inputs, replace(settings, device=device.type))
+            write_manifest(folder, "model", manifest)
+    return _summary(out, manifest)
+
+
+def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
+    cautions = []
+    if not any(scene.manifest["pixels"]["shared"] for scene in splits.training):
+        cautions.append(
+            "This model saw no pixel with two sources, so it never learned disagreement: "
+            "its u_b is unsupervised."
+        )
+    if settings.members == 1:
+        cautions.append("This model has one member, so its u_m is zero.")
+    return {
+        "simulated": any(scene.simulated for scene in splits.scenes),
+        "method": settings.method,
+        "components": settings.components,
+        "widths": list(settings.stage_widths),
+        "inputs": asdict(splits.inputs),
+        "convention": splits.training[0].table.convention,
+        "sources": sorted({name for scene in splits.training for name in scene.table.sources}),
+        "cautions": cautions,
+        "scenes": {"train": _records(splits.training), "val": _records(splits.validation)},
+    }
+
+
+def _records(scenes: list[Scene]) -> list[dict[str, str]]:
+    return [{"name": scene.path.resolve().name, "id": scene.manifest["id"]} for scene in scenes]
+
+
+def _run_identity(splits: Splits, settings: TrainSettings) -> str:
+    """The same for the same data and settings, wherever they lie and whatever runs them."""
+    keys = ("id", "pixels", "labels", "statistics")
+    data = [
+        [[scene.manifest[key] for key in keys] for scene in split]
+        for split in (splits.training, splits.validation)
+    ]
+    run = json.dumps([data, asdict(replace(settings, device="auto", loaders=None))], sort_keys=True)
+    return hashlib.sha256(run.encode()).hexdigest()[:16]
+
+
+def _summary(out: PathLike, manifest: Mapping[str, Any]) -> dict[str, Any]:
+    errors = [m["history"][m["best_epoch"] - 1]["val_mae"] for m in manifest["members"]]
+    return {
+        "out": str(out),
+        "simulated": manifest["simulated"],
+        "method": manifest["method"],
+        "channels": list(manifest["inputs"]["channels"]),
+        "members": len(errors),
+        "val_mae": None if None in errors else sum(errors) / len(errors),
+    }

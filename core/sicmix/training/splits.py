@@ -1,0 +1,92 @@
+"""Check that scenes can be trained on together, and derive a model's inputs from them."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sicmix.errors import InputError
+from sicmix.formats.manifest import PathLike
+from sicmix.formats.scene import AMSR2_CHANNELS, SAR_CHANNELS
+from sicmix.models.inputs import ModelInputs
+from sicmix.reporting import Reporter
+from sicmix.scenes.moments import Moments
+from sicmix.scenes.scene import Scene, find_scenes
+
+
+@dataclass(frozen=True)
+class Splits:
+    training: list[Scene]
+    validation: list[Scene]
+    inputs: ModelInputs
+
+    @property
+    def scenes(self) -> list[Scene]:
+        return self.training + self.validation
+
+
+def open_splits(
+    training: Sequence[PathLike], validation: Sequence[PathLike], channels: str, reporter: Reporter
+) -> Splits:
+    held_out = find_scenes(validation)
+    held_paths = {scene.path.resolve() for scene in held_out}
+    given = find_scenes(training)
+    kept = [scene for scene in given if scene.path.resolve() not in held_paths]
+    if not given:
+        raise InputError("No training scene was given. Make some with `sicmix prepare`.")
+    if not kept:
+        kept = given
+        reporter.warning("The validation scenes are the training scenes, so its MAE will flatter.")
+    elif len(kept) < len(given):
+        reporter.warning("Scenes that are also named for validation are not trained on.")
+    if not held_out:
+        reporter.warning("With no validation scene (--val), each member keeps its last epoch.")
+
+    scenes, first = kept + held_out, kept[0]
+    inputs = _standardization(kept, _chosen_channels(channels, scenes, reporter))
+    for scene in scenes:
+        if not scene.manifest["pixels"]["labelled"]:
+            raise InputError(f"{scene.path} has no labels. Prepare it again with --chart.")
+        inputs.check(scene, f"a model of {first.path.name}")
+        if scene.table.convention != first.table.convention:
+            raise InputError(
+                f"{scene.path} reads single tenths as {scene.table.convention}, and {first.path} "
+                f"as {first.table.convention}. Prepare both with the same --convention."
+            )
+    return Splits(kept, held_out, inputs)
+
+
+def _chosen_channels(choice: str, scenes: list[Scene], reporter: Reporter) -> tuple[str, ...]:
+    known = SAR_CHANNELS + AMSR2_CHANNELS
+    group = {"all": known, "sar": SAR_CHANNELS}.get(choice.strip().lower())
+    if group is None:
+        names = {part.strip().lower() for part in choice.split(",")}
+        chosen = tuple(name for name in known if name.lower() in names)
+        if len(chosen) != len(names):
+            raise InputError(f"--channels is {choice!r}. Give all, sar, or from {','.join(known)}.")
+        return chosen
+
+    offered = [name for name in group if any(name in scene.channels for scene in scenes)]
+    shared = tuple(name for name in offered if all(name in scene.channels for scene in scenes))
+    for scene in scenes:
+        if missing := [name for name in offered if name not in scene.channels]:
+            problem = f"{scene.path} lacks {', '.join(missing)}, which other scenes have"
+            if not set(shared) - {"incidence"}:
+                raise InputError(f"{problem}. Give scenes of one polarisation.")
+            reporter.warning(f"{problem}, so the model reads only {', '.join(shared)}.")
+            break
+    return shared
+
+
+def _standardization(scenes: list[Scene], channels: tuple[str, ...]) -> ModelInputs:
+    """From the sea pixels of the training scenes alone."""
+    pooled = [
+        sum((Moments(**s.manifest["statistics"].get(name, {})) for s in scenes), Moments())
+        for name in channels
+    ]
+    # A channel that never varies would otherwise blow rounding errors up to unit size.
+    deviation = tuple(math.sqrt(m.variance) if m.variance > 1e-6 else 1.0 for m in pooled)
+    return ModelInputs(
+        channels, tuple(m.mean for m in pooled), deviation, scenes[0].grid.pixel_size
+    )

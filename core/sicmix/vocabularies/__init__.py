@@ -1,0 +1,1 @@
+"""From a chart polygon's attributes to an interval."""

@@ -1,0 +1,29 @@
+# `make env` builds this, with a CUDA build of PyTorch where there is an NVIDIA GPU.
+name: sicmix
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - qgis=3.44
+  - pytorch=2.10.*=cpu*
+  - libopenblas  # QGIS links it without declaring it
+  - filelock
+  - numpy=2
+  - pyogrio=0.12
+  - pyproj=3.7
+  - pyqtgraph=0.14
+  - rasterio=1.5
+  - safetensors=0.8
+  - scipy=1.18
+  - shapely=2.2
+  - tqdm=4
+  - mypy=1.20
+  - pytest=9
+  - ruff=0.16
+  - setuptools
+  - pip
+  - pip:
+      - import-linter==2.18
+      - pytest-qgis==5.0.2
+      - pytest-qt==4.5.0

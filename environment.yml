@@ -9,6 +9,7 @@ dependencies:
   - pytorch=2.10.*=cpu*
   - libopenblas  # QGIS links it without declaring it
   - filelock
+  - numba=0.68
   - numpy=2
   - pyogrio=0.12
   - pyproj=3.7

@@ -46,21 +46,21 @@ class Pixel:
     bins: Bins = TENTHS
     channels: dict[str, float | None] | None = None
     prediction: MixtureEnsemble | None = None
+    prediction_name: str = ""
+    drawn_charts: set[str | None] = field(default_factory=set)
     simulated: bool = False
     cautions: list[str] = field(default_factory=list)
 
     def add_labels(self, labels: Iterable[Label]) -> None:
-        """Add the labels that are new. A chart counts once, whatever name its source has."""
-        earlier = list(self.labels)
-        self.labels += [
-            label
-            for label in labels
-            if not any(label.source == e.source or _same_polygon(label, e) for e in earlier)
-        ]
+        """Add the labels of the sources that have none yet."""
+        known = {label.source for label in self.labels}
+        self.labels += [label for label in labels if label.source not in known]
 
     def add_reading(self, label: Label | None, simulated: bool) -> None:
         """Add a chart's polygon: its label, or None for land."""
-        self.add_labels([label] if label else [])
+        # A chart that a raster already holds counts once, whatever name its source has there.
+        if label and label.chart not in self.drawn_charts:
+            self.add_labels([label])
         self.add_status("sea" if label else "land")
         self.simulated |= simulated
 
@@ -101,6 +101,7 @@ class StoredGrid:
         position = self.grid.pixel_at(*locate(self.grid.crs))
         if position is not None:
             pixel.simulated |= self.manifest["simulated"]
+            pixel.drawn_charts |= {entry.chart for entry in self.table.entries}
             self._describe(pixel, Window(*position, 1, 1), read)
 
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
@@ -151,7 +152,7 @@ class StoredPrediction(StoredGrid):
         bands = read(self.path / prediction_format.MEMBERS_FILE, window).ravel().astype(float)
         if pixel.prediction is None and np.isfinite(bands).all():
             pixel.prediction = prediction_format.from_bands(bands, self.manifest["members"])
-            pixel.status = "sea"
+            pixel.status, pixel.prediction_name = "sea", self.path.resolve().name
             pixel.cautions += self.manifest["cautions"]
         if self.scene and not pixel.channels:
             step = self.manifest["step"]
@@ -186,10 +187,6 @@ def _find_scene(prediction: Path, record: Mapping[str, Any]) -> StoredScene | No
             if scene.manifest["id"] == record["id"]:
                 return scene
     return None
-
-
-def _same_polygon(first: Label, second: Label) -> bool:
-    return first.chart is not None and (first.chart, first.code) == (second.chart, second.code)
 
 
 def _prediction_json(ensemble: MixtureEnsemble) -> dict[str, Any]:

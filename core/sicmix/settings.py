@@ -144,8 +144,8 @@ class PrepareSettings(GridSettings, ChartSettings):
 
 PRESETS: dict[str, dict[str, Any]] = {
     "quick": {
-        "epochs": 8,
-        "iterations": 70,
+        "epochs": 7,
+        "iterations": 60,
         "batch": 10,
         "crop": 64,
         "widths": "8,16,32",

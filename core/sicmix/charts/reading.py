@@ -92,8 +92,7 @@ def _counted(codes: Counter[str]) -> str:
 
 def _valid_time(path: Path, names: Iterable[str], reporter: Reporter) -> datetime | None:
     try:
-        times = [found for found in map(time_in, names) if found]
+        return time_in(*names)
     except AmbiguousDate as doubt:
         reporter.warning(f"{path} is left undated: {doubt}. Put YYYYMMDD in its name.")
         return None
-    return max(times, key=lambda found: found[1])[0] if times else None

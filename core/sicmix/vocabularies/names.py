@@ -35,8 +35,14 @@ def agency_in(name: str) -> str | None:
     return standard[1].upper() if standard else None
 
 
-def time_in(name: str) -> tuple[datetime, bool] | None:
-    """The time in a name, and whether it gives an hour. A bare date is taken at noon UTC."""
+def time_in(*names: str) -> datetime | None:
+    """The first time with an hour in any of the names; else the first date, at noon UTC."""
+    times = [found for found in map(_time_in, names) if found]
+    return max(times, key=lambda found: found[1])[0] if times else None
+
+
+def _time_in(name: str) -> tuple[datetime, bool] | None:
+    """The time in a name, and whether it gives an hour."""
     for pattern in _DATES:
         for match in re.finditer(pattern, name.lower()):
             parts = {key: int(value) for key, value in match.groupdict().items() if value}

@@ -1,0 +1,45 @@
+"""Assemble the plugin as QGIS wants it, and a profile that has it turned on."""
+
+from __future__ import annotations
+
+import configparser
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PLUGIN = "sicmix_plugin"
+
+_PROFILE_SETTINGS = {
+    "PythonPlugins": {PLUGIN: "true", "processing": "true"},
+    "fonts": {"downloadMissingFonts": "false"},
+    "core": {r"NewsFeed\httpsfeedqgisorg\disabled": "true"},
+    "app": {r"news-feed\items\httpsfeedqgisorg\disabled": "true"},
+    "plugin-manager": {"automatically-check-for-updates": "false"},
+}
+
+
+def assemble(parent: Path) -> Path:
+    """Make `parent/sicmix_plugin`, with the core and the resources inside."""
+    folder = parent / PLUGIN
+    shutil.rmtree(folder, ignore_errors=True)
+    litter = shutil.ignore_patterns("__pycache__", "*.egg-info")
+    shutil.copytree(ROOT / PLUGIN, folder, ignore=litter)
+    for name in ("core", "resources"):
+        shutil.copytree(ROOT / name, folder / name, ignore=litter)
+    for name in ("metadata.txt", "LICENSE"):
+        shutil.copy(ROOT / name, folder)
+    return folder
+
+
+def make_profile(home: Path) -> None:
+    """Fill the default profile of `qgis --profiles-path HOME`, keeping its other settings."""
+    profile = home / "profiles" / "default"
+    assemble(profile / "python" / "plugins")
+    file = profile / "QGIS" / "QGIS3.ini"
+    if not file.exists():
+        settings = configparser.RawConfigParser()
+        settings.optionxform = str  # type: ignore[assignment, method-assign]
+        settings.read_dict(_PROFILE_SETTINGS)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("w", encoding="utf-8") as stream:
+            settings.write(stream, space_around_delimiters=False)

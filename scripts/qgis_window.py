@@ -1,0 +1,105 @@
+"""Start the real QGIS window with the plugin, and run a script in it."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from plugin_folder import make_profile
+
+_ARGUMENTS = "SICMIX_SCRIPT_ARGUMENTS"
+
+# QGIS runs --code before its event loop starts, and shows errors in a box that waits for a click.
+_STARTER = """
+import os, runpy, sys, traceback
+from qgis.PyQt.QtCore import QTimer
+
+def _sicmix_start():
+    sys.path.insert(0, {scripts!r})
+    try:
+        import qgis_window
+        qgis_window.call(runpy.run_path({script!r})["main"], {unattended!r})
+    except BaseException:
+        traceback.print_exc(file=sys.__stderr__)
+        sys.__stderr__.flush()
+        os._exit(1)
+
+QTimer.singleShot(0, _sicmix_start)
+"""
+
+
+def has_display() -> bool:
+    if os.environ.get("QT_QPA_PLATFORM") == "offscreen":
+        return False
+    return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def run_in_qgis(script: Path, home: Path, unattended: bool, **arguments: Any) -> None:
+    """Call the script's `main(**arguments)` in QGIS, with its profile under `home`.
+
+    Unattended, the window is drawn on a virtual screen, or off screen, and closes afterwards.
+    """
+    make_profile(home)
+    environment = {**os.environ, _ARGUMENTS: json.dumps(arguments, default=str)}
+    command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", str(home)]
+    if unattended and shutil.which("xvfb-run") and shutil.which("xauth"):
+        command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24", *command]
+        environment["QT_QPA_PLATFORM"] = "xcb"
+    elif unattended:
+        # QGIS insists on a DISPLAY, even where Qt needs none.
+        environment.update(QT_QPA_PLATFORM="offscreen", DISPLAY="none")
+
+    with tempfile.TemporaryDirectory() as scratch:
+        starter = Path(scratch, "starter.py")
+        scripts = str(Path(__file__).parent)
+        text = _STARTER.format(scripts=scripts, script=str(script), unattended=unattended)
+        starter.write_text(text, encoding="utf-8")
+        finished = subprocess.run(
+            [*command, "--code", str(starter)],
+            env=environment,
+            capture_output=True,
+            text=True,
+            timeout=300 if unattended else None,
+        )
+    if finished.returncode:
+        raise RuntimeError(f"QGIS ended with status {finished.returncode}:\n{finished.stderr}")
+
+
+def call(main: Callable[..., None], unattended: bool) -> None:
+    """The other end of `run_in_qgis`, inside QGIS."""
+    errors: list[BaseException] = []
+    if unattended:
+        sys.excepthook = lambda kind, error, trace: errors.append(error)  # from Qt's slots
+    main(**json.loads(os.environ[_ARGUMENTS]))
+    if errors:
+        raise errors[0]
+    if unattended:
+        os._exit(0)
+
+
+def settle() -> None:
+    """Wait until the map is drawn."""
+    from qgis.PyQt.QtTest import QTest
+    from qgis.utils import iface
+
+    QTest.qWait(400)
+    while iface.mapCanvas().isDrawing():
+        QTest.qWait(50)
+
+
+def click(x: float, y: float) -> None:
+    """Click the map with the mouse, at a point in the map's CRS."""
+    from qgis.PyQt.QtCore import Qt
+    from qgis.PyQt.QtTest import QTest
+    from qgis.utils import iface
+
+    canvas = iface.mapCanvas()
+    position = canvas.getCoordinateTransform().transform(x, y).toQPointF().toPoint()
+    QTest.mouseClick(canvas.viewport(), Qt.MouseButton.LeftButton, pos=position)

@@ -1,0 +1,22 @@
+"""A steady colour for each source."""
+
+from __future__ import annotations
+
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
+_RESERVED = {"NIC": 0, "DMI": 1, "CIS": 2, "NOAA": 3, "MET Norway": 4}
+
+
+class SourceColours:
+    """The known agencies always get the same colour; others keep the first that was free."""
+
+    def __init__(self) -> None:
+        self._given: dict[str, int] = {}
+
+    def __getitem__(self, source: str) -> str:
+        if source not in self._given:
+            used = list(self._given.values())
+            wanted = _RESERVED.get(source)
+            rarest = min(range(len(_PALETTE)), key=used.count)
+            self._given[source] = rarest if wanted is None or wanted in used else wanted
+        return _PALETTE[self._given[source]]

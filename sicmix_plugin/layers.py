@@ -1,0 +1,17 @@
+"""Facts about QGIS layers that both the algorithms and the inspector need."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.core import QgsMapLayer, QgsProviderRegistry
+
+
+def layer_file(layer: QgsMapLayer) -> Path | None:
+    """The local file behind a layer, if there is one."""
+    if layer.providerType() not in ("gdal", "ogr"):
+        return None
+    path = (
+        QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
+    )
+    return Path(path).absolute() if path and Path(path).is_file() else None

@@ -1,0 +1,1 @@
+"""The Processing provider. Each algorithm runs one command of the core."""

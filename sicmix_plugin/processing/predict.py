@@ -1,0 +1,51 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingContext,
+    QgsProcessingOutputRasterLayer,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFolderDestination,
+)
+
+from sicmix.formats.prediction import LAYER_TITLES
+from sicmix.settings import PredictSettings
+from sicmix_plugin.processing.algorithm import CommandAlgorithm
+from sicmix_plugin.processing.parameters import Values, described
+
+
+class Predict(CommandAlgorithm):
+    """Predicts sea-ice concentration over a scene, with three kinds of uncertainty.
+
+    u_w comes from coarse labels, u_b from disagreement between agencies, and u_m from the spread
+    among the ensemble's members. All are standard deviations in percent, on one colour scale.
+    A small u_m does not mean that the prediction is right.
+
+    Click the result with the pixel inspector to see a pixel's whole distribution.
+    """
+
+    command, title, settings = "predict", "Predict", PredictSettings
+
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
+        folder = Qgis.ProcessingFileParameterBehavior.Folder
+        return [
+            described(QgsProcessingParameterFile("MODEL", "Model", folder), "From Train ensemble."),
+            described(QgsProcessingParameterFile("SCENE", "Scene", folder), "From Prepare scene."),
+        ]
+
+    def destination(self) -> QgsProcessingParameterDefinition:
+        for name, title in LAYER_TITLES.items():
+            self.addOutput(QgsProcessingOutputRasterLayer(name.upper(), title))
+        return QgsProcessingParameterFolderDestination("OUTPUT", "Prediction")
+
+    def input_arguments(self, values: Values, context: QgsProcessingContext) -> list[str]:
+        return [self.parameterAsFile(values, key, context) for key in ("MODEL", "SCENE")]
+
+    def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
+        titles = {f"{name}.tif": title for name, title in LAYER_TITLES.items()}
+        self.load_on_completion(context, result, titles)
+        return {name.upper(): str(Path(result["out"], f"{name}.tif")) for name in LAYER_TITLES}

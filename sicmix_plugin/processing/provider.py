@@ -1,0 +1,50 @@
+"""The provider `sicmix`, with its one option: the worker's Python."""
+
+from __future__ import annotations
+
+from processing.core.ProcessingConfig import ProcessingConfig, Setting
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from sicmix_plugin import ICON
+from sicmix_plugin.processing.algorithm import CommandAlgorithm
+from sicmix_plugin.processing.harmonize import HarmonizeCharts
+from sicmix_plugin.processing.predict import Predict
+from sicmix_plugin.processing.prepare import PrepareScene
+from sicmix_plugin.processing.train import TrainEnsemble
+from sicmix_plugin.worker import INTERPRETER_SETTING
+
+
+class Provider(QgsProcessingProvider):
+    @staticmethod
+    def new_algorithms() -> list[CommandAlgorithm]:
+        return [HarmonizeCharts(), PrepareScene(), TrainEnsemble(), Predict()]
+
+    def id(self) -> str:
+        return "sicmix"
+
+    def name(self) -> str:
+        return "SICMix"
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif"]
+
+    def load(self) -> bool:
+        ProcessingConfig.settingIcons[self.name()] = self.icon()
+        label = "Python interpreter with PyTorch"
+        ProcessingConfig.addSetting(
+            Setting(self.name(), INTERPRETER_SETTING, label, "", valuetype=Setting.FILE)
+        )
+        ProcessingConfig.readSettings()
+        self.refreshAlgorithms()
+        return True
+
+    def unload(self) -> None:
+        ProcessingConfig.removeSetting(INTERPRETER_SETTING)
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in self.new_algorithms():
+            self.addAlgorithm(algorithm)

@@ -1,0 +1,186 @@
+"""Start the core's command line in a process of its own, and listen to it.
+
+torch, rasterio and pyproj bring libraries that clash with QGIS's, so they load only there.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from queue import Empty, Queue
+from typing import Any
+
+from qgis.core import QgsApplication, QgsSettings
+
+from sicmix_plugin import CORE
+
+INTERPRETER_SETTING = "SICMIX_PYTHON"  # in Processing's options, or an environment variable
+
+_POLL_SECONDS, _GRACE_SECONDS = 0.1, 3.0
+_QGIS_PREFIXES = ("PYTHON", "GDAL_", "PROJ_", "GEOTIFF_", "QGIS_", "QT_")
+_SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
+_WHERE = "Settings > Options > Processing > Providers > SICMix"
+
+Event = dict[str, Any]
+
+
+class WorkerError(Exception):
+    """The command did not finish. The message is meant for the user."""
+
+
+def run(
+    arguments: Sequence[str], listen: Callable[[Event], None], cancelled: Callable[[], bool]
+) -> Event:
+    """Run `sicmix ARGUMENTS`, pass its events to `listen`, and return the one with its result."""
+    process = _start(arguments)
+    lines: Queue[str | None] = Queue()
+    threading.Thread(target=_forward, args=(process.stdout, lines), daemon=True).start()
+    chatter: deque[str] = deque(maxlen=20)
+    outcome: Event = {}
+    try:
+        for line in _until_cancelled(process, lines, cancelled):
+            event = _event(line)
+            if event is None:
+                chatter.append(line.rstrip())
+            elif event["event"] in ("result", "error"):
+                outcome = event
+            else:
+                listen(event)
+    finally:
+        _end(process)
+
+    if outcome.get("event") == "result":
+        return outcome
+    if cancelled():
+        raise WorkerError("Cancelled.")
+    raise WorkerError(outcome.get("message") or _explain_crash(process.returncode, chatter))
+
+
+def interpreter() -> Path:
+    """The chosen Python; failing that QGIS's own, if its environment has what the core needs."""
+    chosen = os.environ.get(INTERPRETER_SETTING) or QgsSettings().value(
+        f"Processing/Configuration/{INTERPRETER_SETTING}", "", type=str
+    )
+    if chosen:
+        path = Path(chosen.strip().strip('"')).expanduser()
+        if not path.is_file():
+            raise WorkerError(f"The worker's Python, {path}, does not exist. Set it in {_WHERE}.")
+        return path
+    own = _own_interpreter()
+    if own.is_file() and find_spec("torch") and find_spec("rasterio"):
+        return own
+    raise WorkerError(
+        "SICMix needs a Python with PyTorch and its other dependencies, apart from QGIS's own. "
+        f"Create one as the README describes, and choose it in {_WHERE}."
+    )
+
+
+def environment(python: Path, inherited: Mapping[str, str]) -> dict[str, str]:
+    """For a foreign interpreter, all that would point it at QGIS's libraries is left out."""
+    variables = dict(inherited)
+    if python.parent != _own_interpreter().parent:
+        variables = {k: v for k, v in variables.items() if not k.upper().startswith(_QGIS_PREFIXES)}
+        for name in set(_SEARCH_PATHS) & set(variables):
+            kept = [entry for entry in variables[name].split(os.pathsep) if not _in_qgis(entry)]
+            variables[name] = os.pathsep.join(kept)
+        own = [python.parent, python.parent / "Library" / "bin"]  # conda's DLLs on Windows
+        variables["PATH"] = os.pathsep.join([*map(str, own), variables.get("PATH", "")])
+    return {**variables, "PYTHONPATH": str(CORE), "PYTHONUTF8": "1", "PYTHONSAFEPATH": "1"}
+
+
+def _own_interpreter() -> Path:
+    # sys.executable is QGIS itself on Windows and macOS.
+    return Path(sys.prefix, "python.exe" if os.name == "nt" else "bin/python3")
+
+
+def _in_qgis(entry: str) -> bool:
+    homes = {QgsApplication.prefixPath(), sys.prefix, os.environ.get("OSGEO4W_ROOT", "")}
+    return any(Path(entry).is_relative_to(home) for home in homes - {"", "/", "/usr", "/usr/local"})
+
+
+def _start(arguments: Sequence[str]) -> subprocess.Popen[str]:
+    python = interpreter()
+    try:
+        return subprocess.Popen(
+            [str(python), "-m", "sicmix", arguments[0], "--worker", *arguments[1:]],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            env=environment(python, os.environ),
+            encoding="utf-8",
+            errors="replace",
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+    except OSError as error:
+        raise WorkerError(
+            f"Cannot start {python} ({error}). Choose a Python in {_WHERE}."
+        ) from None
+
+
+def _forward(stream: Any, lines: Queue[str | None]) -> None:
+    with stream:
+        for line in stream:
+            lines.put(line)
+    lines.put(None)
+
+
+def _until_cancelled(
+    process: subprocess.Popen[str], lines: Queue[str | None], cancelled: Callable[[], bool]
+) -> Iterable[str]:
+    """The worker's lines. On Cancel it is asked to stop, and killed if it does not."""
+    deadline = None
+    while deadline is None or time.monotonic() < deadline:
+        if deadline is None and cancelled():
+            _ask_to_stop(process)
+            deadline = time.monotonic() + _GRACE_SECONDS
+        try:
+            line = lines.get(timeout=_POLL_SECONDS)
+        except Empty:
+            continue
+        if line is None:
+            return
+        yield line
+    process.kill()
+
+
+def _ask_to_stop(process: subprocess.Popen[str]) -> None:
+    if process.stdin:
+        with suppress(OSError):
+            process.stdin.close()
+
+
+def _end(process: subprocess.Popen[str]) -> None:
+    _ask_to_stop(process)
+    try:
+        process.wait(_GRACE_SECONDS)
+    except subprocess.TimeoutExpired:
+        process.kill()
+        process.wait()
+
+
+def _event(line: str) -> Event | None:
+    with suppress(ValueError):
+        event = json.loads(line)
+        if isinstance(event, dict) and "event" in event:
+            return event
+    return None
+
+
+def _explain_crash(status: int, chatter: Iterable[str]) -> str:
+    said = "\n".join(chatter)
+    if "ModuleNotFoundError" in said:
+        cause = f"lacks a package. Install it there, or choose another Python in {_WHERE}"
+    elif status == -9 or "MemoryError" in said:
+        cause = "was killed or ran out of memory. Lower the tile or batch size"
+    else:
+        cause = f"crashed with status {status}"
+    return f"The SICMix worker {cause}.\n{said}".strip()

@@ -128,7 +128,7 @@ def distinct_sets(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             seen = np.bincount(keys.ravel()) > 0
             present, rows = np.flatnonzero(seen), (np.cumsum(seen) - 1)[keys]
         else:
-            present, inverse = np.unique(keys, return_inverse=True)
-            rows = inverse.reshape(keys.shape)
+            present = np.unique(keys)
+            rows = np.searchsorted(present, keys)
         sets = np.column_stack([sets[present // span], present % span])
     return sets, rows

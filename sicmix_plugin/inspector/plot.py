@@ -22,6 +22,9 @@ _EXACT_WIDTH = 1.2  # percent; an exact label would otherwise be invisible
 
 
 class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
+    """Items are reused and never removed: QGIS's QVariant converter raises when one loses its
+    parent."""
+
     def __init__(self, colours: SourceColours, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self._colours = colours
@@ -30,7 +33,7 @@ class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
         self.setAntialiasing(True)
         self.ci.setSpacing(0)
 
-        self._curves, self._bars = self._panel(0), self._panel(1)
+        self._curves, self._bars = self._panel(1), self._panel(2)
         self._curves.setYRange(0, 100, padding=0.03)
         self._curves.setLabel("left", "Cumulative probability (%)")
         self._curves.getAxis("bottom").setStyle(showValues=False)
@@ -42,72 +45,61 @@ class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
         self.members = self._curve(pyqtgraph.mkPen(_faded(self._ink, 70), width=1))
         self.target = self._curve(dashed)
         self.predicted = self._curve(pyqtgraph.mkPen(self._ink, width=2.6))
-        self._legend = pyqtgraph.LegendItem(labelTextColor=self._ink, verticalSpacing=-6)
-        self._legend.setParentItem(self._curves.getViewBox())
-        self.intervals = pyqtgraph.BarGraphItem(x0=[], x1=[], y=[], height=0.6)
+        self.intervals, self._bands = (
+            pyqtgraph.BarGraphItem(x0=[], x1=[], y0=[], y1=[], pen=pyqtgraph.mkPen(None))
+            for _ in range(2)
+        )
         self._bars.addItem(self.intervals)
-        self._notes: list[tuple[pyqtgraph.PlotItem, pyqtgraph.GraphicsObject]] = []
+        self._curves.addItem(self._bands)
+        self._bands.setZValue(-1)
+        self._names: list[pyqtgraph.TextItem] = []
+
+        legend = pyqtgraph.LegendItem(labelTextColor=self._ink, colCount=3, labelTextSize="9pt")
+        for curve, title in zip(
+            (self.predicted, self.members, self.target), ("Predicted", "Members", "Target")
+        ):
+            legend.addItem(curve, title)
+        legend.setFixedHeight(26)
+        legend.layout.setContentsMargins(_AXIS_PIXELS, 0, 0, 0)
+        self.ci.addItem(legend, 0, 0)
         self.show_pixel(Pixel())
 
     def show_pixel(self, pixel: Pixel) -> None:
         for curve in (self.members, self.target, self.predicted):
             curve.setData([], [])
-        self._legend.clear()
-        middle = []  # how high each curve is at half cover
-
         if pixel.prediction:
             members = 100 * pixel.prediction.member_cdfs(_POINTS)
             self.predicted.setData(100 * _POINTS, members.mean(0))
-            self._legend.addItem(self.predicted, "Predicted")
-            middle.append(members[:, len(_POINTS) // 2].mean())
-            if len(members) > 1:
-                x = np.tile(np.append(100 * _POINTS, np.nan), len(members))
-                y = np.pad(members, ((0, 0), (0, 1))).ravel()
-                self.members.setData(x, y, connect="finite")
-                self._legend.addItem(self.members, "Members")
+            x = np.tile(np.append(100 * _POINTS, np.nan), len(members))
+            self.members.setData(x, np.pad(members, ((0, 0), (0, 1))).ravel(), connect="finite")
         if pixel.labels:
             lower, upper = pixel.bounds()
             # Just before each bound too, so that an exact label's step is upright.
             at = np.unique(np.concatenate([[0, 1], lower - 1e-9, lower, upper]))
             self.target.setData(100 * at, 100 * target_cdf(at, lower, upper))
-            self._legend.addItem(self.target, "Target (charts)")
-            middle.append(100 * target_cdf([0.5], lower, upper)[0])
-
-        corner = (1, 1) if middle and np.mean(middle) > 50 else (0, 0)  # the empty one
-        self._legend.anchor(corner, corner, offset=(-6, -6) if corner[0] else (6, 6))
         self._show_intervals(pixel)
 
     def _show_intervals(self, pixel: Pixel) -> None:
-        while self._notes:
-            panel, item = self._notes.pop()
-            panel.removeItem(item)
         lower, upper = (100 * bound for bound in pixel.bounds())
         pad = np.where(lower == upper, _EXACT_WIDTH / 2, 0)
+        sides = {"x0": lower - pad, "x1": upper + pad}
         colours = [QColor(self._colours[label.source]) for label in pixel.labels]
         rows = np.arange(len(colours))
-        self.intervals.setOpts(
-            x0=lower - pad, x1=upper + pad, y=rows, brushes=colours, pen=pyqtgraph.mkPen(None)
-        )
-        for row, label, colour in zip(rows, pixel.labels, colours):
-            left = lower[row] + upper[row] > 100
-            text = f"<span style='color:{self._ink.name()}'>{escape(label.source)} "
-            name = pyqtgraph.TextItem(
-                html=f"{text}<b>{escape(label.code)}</b></span>", anchor=(left, 0.5)
-            )
-            name.setPos(lower[row] if left else upper[row], row)
-            band = pyqtgraph.BarGraphItem(
-                x0=[lower[row] - pad[row]],
-                x1=[upper[row] + pad[row]],
-                y0=[0],
-                y1=[100],
-                brush=_faded(colour, 45),
-                pen=pyqtgraph.mkPen(None),
-            )
-            band.setZValue(-1)
-            for panel, item in ((self._bars, name), (self._curves, band)):
-                panel.addItem(item)
-                self._notes.append((panel, item))
-        count = max(len(colours), 1)
+        self.intervals.setOpts(**sides, y0=rows - 0.3, y1=rows + 0.3, brushes=colours)
+        faded = [_faded(colour, 45) for colour in colours]
+        self._bands.setOpts(**sides, y0=0 * rows, y1=0 * rows + 100, brushes=faded)
+
+        while len(self._names) < len(rows):
+            self._names.append(pyqtgraph.TextItem(color=self._ink))
+            self._bars.addItem(self._names[-1])
+        for row, name in enumerate(self._names):
+            name.setVisible(row < len(rows))
+        for row, (name, label) in enumerate(zip(self._names, pixel.labels)):
+            on_the_left = lower[row] + upper[row] > 100
+            name.setHtml(f"{escape(label.source)} <b>{escape(label.code)}</b>")
+            name.setAnchor((int(on_the_left), 0.5))
+            name.setPos(lower[row] if on_the_left else upper[row], row)
+        count = max(len(rows), 1)
         self._bars.setYRange(-0.6, count - 0.4, padding=0)
         self._bars.setFixedHeight(_AXIS_PIXELS + _ROW_PIXELS * count)
 

@@ -70,7 +70,7 @@ def _label_row(label: Label, colours: SourceColours) -> tuple[str, ...]:
     bounds = dict.fromkeys(f"{100 * bound:g}" for bound in (label.lower, label.upper))
     time = escape((label.time or "unknown")[:16].replace("T", " "))
     if label.offset_hours is not None:
-        time += f" ({label.offset_hours:+.0f}&nbsp;h)"
+        time += f" ({round(label.offset_hours):+d}&nbsp;h)"
     source = f"<span style='color:{colours[label.source]}'>■</span>&nbsp;{escape(label.source)}"
     return source, escape(label.code), "–".join(bounds) + "%", time
 
@@ -78,4 +78,5 @@ def _label_row(label: Label, colours: SourceColours) -> tuple[str, ...]:
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     head = "".join(f"<th align='left'>{title}</th>" for title in titles)
     body = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
-    return f"<table width='100%' cellspacing='2' style='margin-bottom:8px'><tr>{head}</tr>{body}</table>"
+    layout = "width='99%' cellspacing='2' style='margin-bottom:8px'"
+    return f"<table {layout}><tr>{head}</tr>{body}</table>"

@@ -48,9 +48,13 @@ class TrainEnsemble(CommandAlgorithm):
         return QgsProcessingParameterFolderDestination("OUTPUT", "Model")
 
     def input_arguments(self, values: Values, context: QgsProcessingContext) -> list[str]:
+        scenes, validation = (
+            filter(None, self.parameterAsFileList(values, key, context))  # left open, it is [""]
+            for key in ("SCENES", "VALIDATION")
+        )
         return [
-            *self.parameterAsFileList(values, "SCENES", context),
-            *(f"--val={path}" for path in self.parameterAsFileList(values, "VALIDATION", context)),
+            *scenes,
+            *(f"--val={path}" for path in validation),
             *(["--resume"] if self.parameterAsBoolean(values, "RESUME", context) else []),
         ]
 

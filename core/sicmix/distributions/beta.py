@@ -14,13 +14,13 @@ _MOST_TERMS = 500  # the fraction needs about √(α + β) terms
 
 def beta_cdf(at: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> np.ndarray:
     """The regularized incomplete beta function I_at(α, β), broadcast over its arguments."""
-    at = np.clip(np.asarray(at, float), 0.0, 1.0)
+    y = np.clip(np.asarray(at, float), 0.0, 1.0)
     alpha, beta = np.asarray(alpha, float), np.asarray(beta, float)
     log_beta = _log_gamma(alpha) + _log_gamma(beta) - _log_gamma(alpha + beta)
 
     # The fraction converges fast only left of the mean; the right side follows by symmetry.
-    mirrored = at > (alpha + 1) / (alpha + beta + 2)
-    x = np.where(mirrored, 1 - at, at)
+    mirrored = y > (alpha + 1) / (alpha + beta + 2)
+    x = np.where(mirrored, 1 - y, y)
     a, b = np.where(mirrored, beta, alpha), np.where(mirrored, alpha, beta)
     with np.errstate(divide="ignore"):
         front = np.exp(a * np.log(x) + b * np.log1p(-x) - log_beta) / a

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -47,7 +47,7 @@ class LabelTable:
         """Lower and upper bounds for an array of entry numbers, NaN for 0."""
         return self._bounds[0][numbers], self._bounds[1][numbers]
 
-    def labels(self, numbers: Sequence[float]) -> list[Label]:
+    def labels(self, numbers: Iterable[float]) -> list[Label]:
         """The labels of one pixel, from its value in each source's band."""
         return [self.entries[int(number) - 1] for number in numbers if number > 0]
 

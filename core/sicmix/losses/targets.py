@@ -72,8 +72,8 @@ class IntervalTargets(NamedTuple):
         if ((low < 0) | (high > 1) | (low > high)).any():
             raise InputError("Labels must have 0 ≤ lower ≤ upper ≤ 1. Give them as fractions.")
 
-        values, ranks = np.unique(bounds.T, return_inverse=True)
-        sets, rows = distinct_sets(ranks.reshape(bounds.T.shape))
+        values = np.unique(bounds)
+        sets, rows = distinct_sets(np.searchsorted(values, bounds.T))
         return cls.from_sets(rows, values[sets[:, :sources]], values[sets[:, sources:]], dtype)
 
     def to(self, device: torch.device) -> IntervalTargets:

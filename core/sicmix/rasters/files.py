@@ -69,7 +69,7 @@ def read_values(
     """float32 [B, H, W], with scale and offset applied and NaN for no data."""
     bands = list(bands or dataset.indexes)
     stored = read_stored(dataset, window, indexes=bands, masked=True, **options)
-    values = stored.data.astype(np.float32, copy=False)
+    values = np.ma.getdata(stored).astype(np.float32, copy=False)
     for plane, band in zip(values, bands):
         plane *= dataset.scales[band - 1]
         plane += dataset.offsets[band - 1]

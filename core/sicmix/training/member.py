@@ -56,7 +56,7 @@ class MemberTrainer:
             self._restore(checkpoint)
         for epoch in range(len(checkpoint.history), self.settings.epochs):
             loss = self._train_epoch(epoch, reporter)
-            error = self._validation_error() if self.splits.validation else None
+            error = self.validation_error() if self.splits.validation else None
             if not math.isfinite(loss + (error or 0)):
                 raise InputError(
                     f"Training diverged in epoch {epoch + 1} of member {self.index + 1}; earlier "
@@ -96,7 +96,7 @@ class MemberTrainer:
         return total.item() / settings.iterations
 
     @torch.no_grad()
-    def _validation_error(self) -> float:
+    def validation_error(self) -> float:
         """MAE against the consensus, as a fraction, on the same crops every time."""
         total, count = torch.zeros((), device=self.device), 0
         self.member.eval()

@@ -1,0 +1,62 @@
+import pytest
+
+import sicmix
+from sicmix.reporting import Reporter
+from sicmix.settings import SimulateSettings, TrainSettings
+
+TINY = {"members": 2, "epochs": 2, "iterations": 4, "batch": 4, "crop": 32, "validation_crops": 8}
+
+
+class Recorder(Reporter):
+    def __init__(self):
+        self.warnings, self.epochs, self.fractions = [], [], []
+
+    def progress(self, fraction, stage):
+        self.fractions.append(fraction)
+
+    def metrics(self, values):
+        self.epochs.append(values)
+
+    def warning(self, message):
+        self.warnings.append(message)
+
+
+@pytest.fixture
+def reporter():
+    return Recorder()
+
+
+@pytest.fixture
+def tiny():
+    """Settings that train in a second, with any changes."""
+    return lambda **changes: TrainSettings(**TINY | changes)
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    settings = SimulateSettings(scenes=5, size=150, pixel_size=500)
+    return sicmix.simulate(tmp_path_factory.mktemp("archive"), settings)["scenes"]
+
+
+@pytest.fixture(scope="session")
+def scenes(archive, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scènes d'été")
+    for files in archive:
+        out = folder / files["name"]
+        sicmix.prepare(files["sar"], out, charts=files["charts"], amsr2=[files["amsr2"]])
+    return sorted(folder.iterdir())
+
+
+@pytest.fixture(scope="session")
+def model(scenes, tmp_path_factory):
+    out = tmp_path_factory.mktemp("model")
+    settings = TrainSettings(**TINY | {"epochs": 3, "iterations": 40, "batch": 8})
+    sicmix.train(scenes[:3], out, settings, validation=scenes[3:4])
+    return out
+
+
+@pytest.fixture(scope="session")
+def prediction(model, scenes, tmp_path_factory):
+    out = tmp_path_factory.mktemp("prediction")
+    sicmix.predict(model, scenes[4], out)
+    return out

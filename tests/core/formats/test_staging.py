@@ -1,0 +1,77 @@
+from pathlib import Path
+
+import pytest
+
+from sicmix import InputError
+from sicmix.formats.manifest import read_manifest, write_manifest
+from sicmix.formats.staging import staged_file, staged_folder
+
+
+def store(out, note, overwrite=False, failure=None):
+    with staged_folder(out, "scene", overwrite) as folder:
+        write_manifest(folder, "scene", {"note": note})
+        if failure:
+            raise failure
+
+
+def note_in(folder):
+    return read_manifest(folder, "scene")[1]["note"]
+
+
+def test_an_earlier_result_is_replaced_only_when_asked(tmp_path):
+    store(tmp_path / "out", "first")
+    with pytest.raises(InputError, match="--overwrite"):
+        store(tmp_path / "out", "second")
+    assert note_in(tmp_path / "out") == "first"
+    store(tmp_path / "out", "third", overwrite=True)
+    assert note_in(tmp_path / "out") == "third"
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_cancelled_run_leaves_the_earlier_result_and_nothing_else(tmp_path):
+    store(tmp_path / "out", "first")
+    with pytest.raises(KeyboardInterrupt):
+        store(tmp_path / "out", "second", True, KeyboardInterrupt())
+    assert note_in(tmp_path / "out") == "first"
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_foreign_folder_is_never_replaced(tmp_path):
+    (tmp_path / "scene.json").write_text('{"from": "another program"}')
+    with pytest.raises(InputError, match="never replaced"):
+        store(tmp_path, "mine", overwrite=True)
+    assert "another program" in (tmp_path / "scene.json").read_text()
+
+
+def test_a_finished_result_survives_a_name_that_was_taken_meanwhile(tmp_path):
+    def race():
+        with staged_folder(tmp_path / "out", "scene", False) as folder:
+            write_manifest(folder, "scene", {"note": "slow"})
+            store(tmp_path / "out", "fast")
+
+    with pytest.raises(InputError, match=r"It is kept in .*out\.finished"):
+        race()
+    assert sorted(map(note_in, tmp_path.iterdir())) == ["fast", "slow"]
+
+
+def test_a_replaced_file_loses_the_statistics_of_the_old_one(tmp_path):
+    for name in ("a.tif", "a.tif.aux.xml"):
+        (tmp_path / name).write_text("old")
+    with staged_file(tmp_path / "a.tif", True) as file:
+        file.write_text("new")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"a.tif": "new"}
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ('{"format": "sicmix-scene", "version": 99}', "version 99.*Update SICMix"),
+        ('{"format": "sicmix-scene", "vers', "damaged"),
+        ('{"format": "sicmix-scene", "version": 1}', "lacks 'note'"),
+        ("[]", "does not describe"),
+    ],
+)
+def test_a_manifest_that_cannot_be_trusted_is_refused(tmp_path, text, words):
+    Path(tmp_path, "scene.json").write_text(text)
+    with pytest.raises(InputError, match=words):
+        note_in(tmp_path)

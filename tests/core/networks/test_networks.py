@@ -1,0 +1,34 @@
+import pytest
+import torch
+
+from sicmix.networks.heads import BetaMixtureHead
+from sicmix.networks.unet import UNet
+
+
+def test_the_default_network_has_the_papers_size():
+    assert round(sum(p.numel() for p in UNet(7).parameters()) / 1e6, 1) == 4.9
+
+
+@pytest.mark.parametrize("depth", [1, 2, 3, 4])
+def test_the_margin_covers_all_that_one_pixel_can_reach(depth):
+    network = UNet(1, [1] * depth).double().eval()
+    for module in network.modules():
+        if isinstance(module, torch.nn.Conv2d):
+            torch.nn.init.ones_(module.weight)  # so that no influence cancels or dies in a ReLU
+    reach = 0
+    for column in range(160, 160 + network.stride):
+        image = torch.zeros(1, 1, network.stride, 336, dtype=torch.float64)
+        image[..., column] = 1
+        touched = network(image)[0, 0].any(0).nonzero()
+        reach = max(reach, int((touched - column).abs().max()))
+    assert network.margin - 2 * network.stride < reach <= network.margin
+    assert network.margin % network.stride == 0
+
+
+@pytest.mark.parametrize("components", [1, 2, 5])
+def test_the_head_stays_within_its_bounds_for_wild_features(components):
+    weight, alpha, beta = BetaMixtureHead(3, components)(1e4 * torch.randn(500, 3))
+    assert weight.shape == (500, components)
+    assert torch.allclose(weight.sum(-1), torch.ones(500))
+    assert 0.4999 < (alpha + beta).min() <= (alpha + beta).max() < 1000.01
+    assert (torch.minimum(alpha, beta) / (alpha + beta)).min() > 0.9999e-4

@@ -1,0 +1,159 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from safetensors.torch import load_file
+
+import sicmix
+from sicmix.evaluation.scores import score_predictions
+from sicmix.losses.targets import IntervalTargets
+from sicmix.reporting import Reporter
+from sicmix.training.crops import Batch, CropBatches
+from sicmix.training.member import MemberTrainer
+from sicmix.training.splits import open_splits
+from tests.core.inputs import cells, read_bands, sar_bands, write_chart, write_raster
+
+pytestmark = pytest.mark.filterwarnings("ignore:With no validation", "ignore:This model")
+
+
+def manifest(model):
+    return json.loads((model / "model.json").read_text(encoding="utf-8"))
+
+
+def same_weights(first, second, member=2):
+    a, b = (load_file(model / f"member-{member}.safetensors") for model in (first, second))
+    return all(torch.equal(a[name], b[name]) for name in a)
+
+
+class CancelAt(Reporter):
+    def __init__(self, fraction):
+        self.fraction = fraction
+
+    def progress(self, fraction, stage):
+        if fraction >= self.fraction:
+            raise KeyboardInterrupt
+
+
+def test_a_short_training_beats_the_best_constant_on_a_held_out_scene(prediction):
+    scores = score_predictions([prediction])
+    assert scores["simulated"]
+    assert scores["mae"] < scores["constant_mae"] / 2
+    assert scores["u_b_disagreeing"] > scores["u_b_agreeing"]
+
+
+def test_inputs_are_standardized_by_the_training_scenes_sea_alone(model, scenes):
+    sea = np.concatenate(
+        [
+            read_bands(s / "sar.tif")["HV"][read_bands(s / "status.tif")["status"] == 1]
+            for s in scenes[:3]
+        ]
+    )
+    inputs = manifest(model)["inputs"]
+    assert len(inputs["channels"]) == 7
+    assert (inputs["mean"][1], inputs["deviation"][1]) == pytest.approx(
+        (sea.mean(), sea.std()), abs=1e-3
+    )
+
+
+def test_the_weights_kept_are_those_of_the_best_epoch(tmp_path, tiny, reporter):
+    """Validation says the opposite of training, so learning makes its error worse."""
+    sar = write_raster(tmp_path / "sar.tif", sar_bands())
+    for code in ("92", "00"):
+        chart = write_chart(tmp_path / f"{code}.shp", [cells(0, 0, 50, 40)], CT=[code])
+        sicmix.prepare(sar, tmp_path / code, charts=[chart])
+    training, validation, model = [tmp_path / "92"], [tmp_path / "00"], tmp_path / "model"
+    settings = tiny(members=1, epochs=4)
+    sicmix.train(training, model, settings, validation=validation)
+    errors = [row["val_mae"] for row in manifest(model)["members"][0]["history"]]
+    assert min(errors) < errors[-1]
+    splits = open_splits(training, validation, "all", reporter)
+    trainer = MemberTrainer(0, splits, settings, torch.device("cpu"))
+    trainer.member.load_state_dict(load_file(model / "member-1.safetensors"))
+    assert trainer.validation_error() == pytest.approx(min(errors))
+
+
+def test_a_resumed_run_ends_with_the_model_of_an_unbroken_one(scenes, tmp_path, tiny, reporter):
+    whole, broken = tmp_path / "whole", tmp_path / "broken"
+    sicmix.train(scenes[:2], whole, tiny())
+    with pytest.raises(KeyboardInterrupt):
+        sicmix.train(scenes[:2], broken, tiny(), reporter=CancelAt(0.85))
+    assert not broken.exists()
+    with pytest.raises(sicmix.InputError, match="--resume"):
+        sicmix.train(scenes[:2], broken, tiny())
+    with pytest.raises(sicmix.InputError, match="other scenes or settings"):
+        sicmix.train(scenes[:2], broken, tiny(seed=1), resume=True)
+
+    for _ in range(2):  # the second finds it finished
+        sicmix.train(scenes[:2], broken, tiny(), resume=True, reporter=reporter)
+    assert [(row["member"], row["epoch"]) for row in reporter.epochs] == [(2, 2)]
+    assert same_weights(whole, broken)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["broken", "whole"]
+
+
+def test_the_seed_changes_the_model_and_loader_processes_do_not(scenes, tmp_path, tiny):
+    for name, changes in {"plain": {}, "loaders": {"loaders": 1}, "seed": {"seed": 1}}.items():
+        sicmix.train(scenes[:2], tmp_path / name, tiny(members=1, **changes))
+    assert same_weights(tmp_path / "plain", tmp_path / "loaders", 1)
+    assert not same_weights(tmp_path / "plain", tmp_path / "seed", 1)
+
+
+@pytest.mark.parametrize(
+    ("changes", "channels", "components"),
+    [({"channels": "sar", "method": "beta"}, 3, 1), ({"channels": "hh", "components": 3}, 1, 3)],
+)
+def test_other_channels_and_heads_train_and_predict(
+    scenes, tmp_path, tiny, changes, channels, components
+):
+    result = sicmix.train(scenes[:2], tmp_path / "model", tiny(**changes))
+    sicmix.predict(tmp_path / "model", scenes[2], tmp_path / "out")
+    assert len(result["channels"]) == channels
+    assert len(read_bands(tmp_path / "out" / "members.tif")) == 2 * 3 * components
+
+
+@pytest.fixture
+def ragged_scene(tmp_path):
+    """Smaller than a crop, with 10 × 8 labelled pixels at sea."""
+    bands = sar_bands(10, 20)
+    bands["HH"][:, :4] = np.nan
+    chart = write_chart(tmp_path / "c.shp", [cells(0, 0, 12, 10)], CT=["46"])
+    sicmix.prepare(write_raster(tmp_path / "sar.tif", bands), tmp_path / "scene", charts=[chart])
+    return tmp_path / "scene"
+
+
+def test_only_labelled_pixels_with_data_reach_the_loss(ragged_scene, reporter):
+    splits = open_splits([ragged_scene], [], "all", reporter)
+    images, targets = CropBatches(splits.training, splits.inputs, 32, 2, 0)[0]
+    expected = np.zeros((2, 32, 32), bool)
+    expected[:, :10, 4:12] = True
+    assert targets.positions.tolist() == np.flatnonzero(expected).tolist()
+    assert images.isfinite().all()
+
+
+def test_a_model_of_one_source_says_that_it_never_learned_disagreement(
+    ragged_scene, tmp_path, tiny
+):
+    sicmix.train([ragged_scene], tmp_path / "model", tiny())
+    with pytest.warns(UserWarning, match="u_b is unsupervised"):
+        sicmix.predict(tmp_path / "model", ragged_scene, tmp_path / "out")
+
+
+def test_scenes_of_different_pixel_sizes_are_refused(scenes, ragged_scene, tmp_path, tiny):
+    with pytest.raises(sicmix.InputError, match="--pixel-size 500"):
+        sicmix.train([scenes[0], ragged_scene], tmp_path / "model", tiny(channels="sar"))
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
+def test_a_gpu_that_is_asked_for_and_missing_is_an_error(scenes, tmp_path, tiny):
+    with pytest.raises(sicmix.InputError, match="--device cpu"):
+        sicmix.train(scenes[:1], tmp_path / "model", tiny(device="cuda"))
+
+
+def test_a_step_of_the_paper_preset_stays_on_its_device_and_never_waits_for_it(scenes, reporter):
+    """The meta device refuses tensors from elsewhere, and any reading of a value."""
+    meta, settings = torch.device("meta"), sicmix.settings.TrainSettings(preset="paper")
+    trainer = MemberTrainer(0, open_splits(scenes[:1], [], "all", reporter), settings, meta)
+    lower = torch.full((2, 32, 32, 2), 0.4)
+    targets = IntervalTargets.from_bounds(lower, lower + 0.2).to(meta)
+    assert trainer.step(Batch(torch.zeros(2, 7, 32, 32, device=meta), targets), 0).is_meta
+    assert all(parameter.grad.is_meta for parameter in trainer.member.parameters())

@@ -1,0 +1,71 @@
+"""pytest-qgis's `iface` forgives any call, so these start the real program."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from qgis.core import QgsProject, QgsRasterLayer, QgsReferencedPointXY
+
+from qgis_window import run_in_qgis
+from sicmix_plugin.inspector.reader import transformed
+from tests.support import ROOT, TINY_TRAINING, run_sicmix, western_arctic
+
+
+def predict_and_click(model, scene, lonlat, folder):
+    steps = Path(__file__).with_name("window_steps.py")
+    run_in_qgis(steps, folder / "qgis", True, model=model, scene=scene, lonlat=lonlat, out=folder)
+    return json.loads((folder / "seen.json").read_text())
+
+
+def centre_of(raster):
+    layer = QgsRasterLayer(str(raster))
+    return QgsReferencedPointXY(layer.extent().center(), layer.crs())
+
+
+def test_an_analyst_predicts_from_the_toolbox_reloads_the_plugin_and_clicks(made, tmp_path):
+    lonlat = transformed(centre_of(made.sar), "EPSG:4326")
+    seen = predict_and_click(made.model, made.scene, lonlat, tmp_path)
+    assert seen["layers"] == ["prediction (simulated)", "Con", "u_w", "u_b", "u_m", "Tot"]
+    assert len(seen["bars"][0]) == len(seen["pixel"]["labels"]) >= 2
+    x, y = np.array(seen["cdf"]) / 100
+    area_above = (np.diff(x) * (1 - (y[1:] + y[:-1]) / 2)).sum()
+    assert area_above == pytest.approx(seen["pixel"]["prediction"]["mean"], abs=1e-3)
+    assert "SIMULATED" in seen["heading"]
+    assert (seen["provider after unload"], seen["docks after unload"]) == (False, 0)
+    assert seen["heavy modules"] == []
+
+
+def test_a_click_shows_both_real_charts_under_the_prediction_of_a_held_out_part(tmp_path):
+    charts = [f"{name}={path}" for name, path in zip(("Sep 6", "Sep 13"), western_arctic())]
+    over = [f"--over={chart}" for chart in charts]
+    size = ["--scenes", 3, "--size", 96, "--pixel-size", 2000]
+    made = json.loads(run_sicmix("simulate", *over, *size, "--out", tmp_path / "in", "--json"))
+    scenes = [tmp_path / files["name"] for files in made["scenes"]]
+    for files, scene in zip(made["scenes"], scenes):
+        run_sicmix("prepare", files["sar"], *(f"--chart={c}" for c in charts), "--out", scene)
+    run_sicmix("train", *scenes[:2], "--out", tmp_path / "model", *TINY_TRAINING)
+
+    lonlat = transformed(centre_of(scenes[2] / "sar.tif"), "EPSG:4326")
+    seen = predict_and_click(tmp_path / "model", scenes[2], lonlat, tmp_path)
+    (direct,) = json.loads(run_sicmix("inspect", *charts, "--lonlat", *lonlat, "--json"))
+    shown = [(label["source"], label["code"]) for label in seen["pixel"]["labels"]]
+    assert shown == [(label["source"], label["code"]) for label in direct["labels"]]
+    assert [source for source, _ in shown] == ["Sep 6", "Sep 13"]
+    assert len(seen["bars"][0]) == 2
+    assert seen["cdf"][1][-1] == pytest.approx(100)
+
+
+def test_the_demos_window_writes_a_project_and_a_picture(made, tmp_path):
+    shutil.copy(made.labels, tmp_path)
+    centre = centre_of(made.sar)
+    shown = {"scene": made.scene, "prediction": made.prediction, "charts": made.charts}
+    script = ROOT / "scripts" / "demo_window.py"
+    run_in_qgis(
+        script, tmp_path / "qgis", True, folder=tmp_path, point=[centre.x(), centre.y()], **shown
+    )
+    project = QgsProject()
+    assert project.read(str(tmp_path / "demo.qgz"))
+    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 12
+    assert (tmp_path / "inspector.png").stat().st_size > 20_000

@@ -1,0 +1,69 @@
+"""Runs inside the real QGIS window, as an analyst would work, and writes down what it saw."""
+
+import json
+import sys
+from pathlib import Path
+
+import processing
+import qgis.utils
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsPointXY,
+    QgsProject,
+    QgsReferencedPointXY,
+)
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QDockWidget
+from qgis.utils import iface
+
+from qgis_window import click, settle
+from sicmix_plugin.inspector.reader import transformed
+
+
+def main(model, scene, lonlat, out):
+    out, seen = Path(out), {}
+    iface.mainWindow().resize(1400, 900)
+
+    values = {"MODEL": model, "SCENE": scene, "OUTPUT": str(out / "prediction")}
+    dialog = processing.createAlgorithmDialog("sicmix:predict", values)
+    dialog.show()
+    dialog.runButton().click()
+    while not dialog.runButton().isEnabled():
+        QTest.qWait(100)
+    dialog.grab().save(str(out / "dialog.png"))
+    dialog.close()
+    (group,) = QgsProject.instance().layerTreeRoot().findGroups()
+    seen["layers"] = [group.name(), *(node.name()[:3] for node in group.findLayers())]
+
+    qgis.utils.unloadPlugin("sicmix_plugin")
+    settle()
+    seen["provider after unload"] = bool(QgsApplication.processingRegistry().providerById("sicmix"))
+    qgis.utils.loadPlugin("sicmix_plugin")
+    qgis.utils.startPlugin("sicmix_plugin")
+
+    QgsProject.instance().setCrs(QgsCoordinateReferenceSystem("EPSG:3995"))
+    inspector = qgis.utils.plugins["sicmix_plugin"].inspector
+    inspector.action.trigger()
+    settle()
+    iface.mapCanvas().zoomToFullExtent()
+    settle()
+    point = QgsReferencedPointXY(QgsPointXY(*lonlat), QgsCoordinateReferenceSystem("EPSG:4326"))
+    corner = iface.mapCanvas().extent().scaled(0.99)
+    for across in (corner.center().x(), corner.xMinimum(), corner.center().x()):
+        click(across, corner.center().y())
+    click(*transformed(point, "EPSG:3995"))
+    settle()
+    iface.mainWindow().grab().save(str(out / "window.png"))
+    plot = inspector.dock.plot
+    seen["pixel"] = inspector.dock.pixel.to_json()
+    seen["bars"] = [list(plot.intervals.opts[side]) for side in ("x0", "x1")]
+    seen["cdf"] = [list(axis) for axis in plot.predicted.getData()]
+    seen["heading"] = inspector.dock.heading.text()
+
+    qgis.utils.unloadPlugin("sicmix_plugin")
+    settle()
+    docks = iface.mainWindow().findChildren(QDockWidget, "SicmixInspector")
+    seen["docks after unload"] = sum(dock.isVisible() for dock in docks)
+    seen["heavy modules"] = sorted({"torch", "rasterio", "pyproj"} & set(sys.modules))
+    (out / "seen.json").write_text(json.dumps(seen))

@@ -1,0 +1,41 @@
+"""Small input files in their real layouts, and the place of the real ones."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+TINY_TRAINING = ("--epochs", "2", "--iterations", "4", "--batch", "4", "--crop", "32")
+
+
+def shared(name):
+    """A file of the optional folder of real data beside the checkout."""
+    if not (SHARED / name).exists():
+        pytest.skip(f"../shared/{name} is not there")
+    return SHARED / name
+
+
+def western_arctic():
+    return [shared(f"data/charts/cis/{day}092021_CEXPRWA.shp") for day in ("06", "13")]
+
+
+def start_sicmix(*arguments, **options):
+    return subprocess.Popen(
+        [sys.executable, "-m", "sicmix", *map(str, arguments)],
+        env={**os.environ, "PYTHONPATH": str(ROOT / "core")},
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        **{"stderr": subprocess.PIPE, **options},
+    )
+
+
+def run_sicmix(*arguments):
+    """Run a command in a process of its own, and return what it printed."""
+    process = start_sicmix(*arguments)
+    printed, complaints = process.communicate()
+    assert process.returncode == 0, complaints
+    return printed

@@ -56,6 +56,7 @@ class Inspector:
             self.dock.convention_changed.connect(self._refresh)
             self.dock.closed.connect(self._deactivate)
             self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+            self._iface.mainWindow().resizeDocks([self.dock], [420], Qt.Orientation.Horizontal)
         self.dock.setUserVisible(True)
         self._canvas.setMapTool(self.tool)
         self.action.setChecked(True)

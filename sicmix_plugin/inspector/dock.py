@@ -11,7 +11,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QTextBrowser, QV
 from sicmix.pixel import Pixel
 from sicmix.settings import ChartSettings
 from sicmix_plugin.inspector.colours import SourceColours
-from sicmix_plugin.inspector.plot import DistributionPlot
+from sicmix_plugin.inspector.plot import LEGEND, DistributionPlot
 from sicmix_plugin.inspector.readout import heading, readout
 
 _INVITATION = "Click a prediction, a scene or an ice chart on the map."
@@ -43,6 +43,7 @@ class InspectorDock(QgsDockWidget):
         layout = QVBoxLayout(body)
         layout.addWidget(self.heading)
         layout.addWidget(self.plot, 5)
+        layout.addWidget(QLabel(f"<center>{LEGEND}</center>", wordWrap=True))
         layout.addWidget(self.numbers, 4)
         layout.addLayout(options)
         self.setWidget(body)

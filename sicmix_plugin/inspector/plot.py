@@ -18,6 +18,11 @@ import pyqtgraph  # isort: skip  # after qgis.PyQt, or it may pick another Qt
 # Closer toward the ends, where open water and full cover make the CDF steepest.
 _POINTS = (1 - np.cos(np.linspace(0, np.pi, 301))) / 2
 _ROW_PIXELS, _AXIS_PIXELS = 20, 46
+# As text, because pyqtgraph's legend either covers the curves or cannot wrap.
+LEGEND = (
+    "<b>━━</b>&nbsp;Predicted &nbsp; <span style='color:gray'>──</span>&nbsp;Members &nbsp; "
+    "╍╍&nbsp;Charts'&nbsp;target"
+)
 _EXACT_WIDTH = 1.2  # percent; an exact label would otherwise be invisible
 
 
@@ -33,7 +38,7 @@ class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
         self.setAntialiasing(True)
         self.ci.setSpacing(0)
 
-        self._curves, self._bars = self._panel(1), self._panel(2)
+        self._curves, self._bars = self._panel(0), self._panel(1)
         self._curves.setYRange(0, 100, padding=0.03)
         self._curves.setLabel("left", "Cumulative probability (%)")
         self._curves.getAxis("bottom").setStyle(showValues=False)
@@ -53,15 +58,6 @@ class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
         self._curves.addItem(self._bands)
         self._bands.setZValue(-1)
         self._names: list[pyqtgraph.TextItem] = []
-
-        legend = pyqtgraph.LegendItem(labelTextColor=self._ink, colCount=3, labelTextSize="9pt")
-        for curve, title in zip(
-            (self.predicted, self.members, self.target), ("Predicted", "Members", "Target")
-        ):
-            legend.addItem(curve, title)
-        legend.setFixedHeight(26)
-        legend.layout.setContentsMargins(_AXIS_PIXELS, 0, 0, 0)
-        self.ci.addItem(legend, 0, 0)
         self.show_pixel(Pixel())
 
     def show_pixel(self, pixel: Pixel) -> None:
@@ -96,7 +92,7 @@ class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
             name.setVisible(row < len(rows))
         for row, (name, label) in enumerate(zip(self._names, pixel.labels)):
             on_the_left = lower[row] + upper[row] > 100
-            name.setHtml(f"{escape(label.source)} <b>{escape(label.code)}</b>")
+            name.setHtml(f"{escape(label.source)} · <b>{escape(label.code)}</b>")
             name.setAnchor((int(on_the_left), 0.5))
             name.setPos(lower[row] if on_the_left else upper[row], row)
         count = max(len(rows), 1)

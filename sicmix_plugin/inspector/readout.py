@@ -16,11 +16,11 @@ _PLACES = {
     "outside": "Outside every chart, scene and prediction in the project.",
 }
 _ROWS = (  # the title, then the name of the model's figure and of the charts'
-    ("Concentration", "mean", "consensus"),
+    ("Mean", "mean", "consensus"),
     ("Coarse labels", "u_w", "t_w"),
     ("Agencies disagree", "u_b", "t_b"),
     ("Members differ", "u_m", None),
-    ("Distance between charts", None, "d_src"),
+    ("Chart distance", None, "d_src"),
 )
 
 
@@ -58,9 +58,9 @@ def _figures(pixel: Pixel) -> str:
     def cell(name: str | None) -> str:
         if name is None:
             return ""
-        symbol = "{}<sub>{}</sub>".format(*name.split("_")) if "_" in name else name
+        symbol = "{}<sub>{}</sub>&nbsp;".format(*name.split("_")) if "_" in name else ""
         figure = "–" if values.get(name) is None else f"<b>{values[name]:.1%}</b>"
-        return f"{symbol}&nbsp;{figure}"
+        return symbol + figure
 
     rows = [(title, cell(model), cell(charts)) for title, model, charts in _ROWS]
     return _table(("", "Model", "Charts"), rows)
@@ -78,5 +78,5 @@ def _label_row(label: Label, colours: SourceColours) -> tuple[str, ...]:
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     head = "".join(f"<th align='left'>{title}</th>" for title in titles)
     body = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
-    layout = "width='99%' cellspacing='2' style='margin-bottom:8px'"
+    layout = "width='99%' cellspacing='3' style='margin-bottom:8px'"
     return f"<table {layout}><tr>{head}</tr>{body}</table>"

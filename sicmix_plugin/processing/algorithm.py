@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 from typing import Any, ClassVar
 
 from qgis.core import (
@@ -13,7 +12,6 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
-    QgsProcessingUtils,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -115,21 +113,6 @@ class CommandAlgorithm(QgsProcessingAlgorithm):
         feedback.pushInfo(outcome["message"])
         return {"OUTPUT": out, **self.finish(outcome["result"], context)}
 
-    def load_on_completion(
-        self, context: QgsProcessingContext, result: dict[str, Any], titles: dict[str, str]
-    ) -> None:
-        """Ask for rasters of the output folder to be added as a group, the first on top."""
-        folder = Path(result["out"])
-        group = folder.name if folder.name != "OUTPUT" else self.title
-        for position, (file, title) in enumerate(titles.items()):
-            details = QgsProcessingContext.LayerDetails(
-                title, context.project(), "", QgsProcessingUtils.LayerHint.Raster
-            )
-            details.forceName = True
-            details.groupName = marked(group, result)
-            details.layerSortKey = -position
-            context.addLayerToLoadOnCompletion(str(folder / file), details)
-
     def _chosen(self, values: Values, context: QgsProcessingContext) -> Values:
         settings = self.settings.described().items()
         chosen = {
@@ -150,7 +133,3 @@ class CommandAlgorithm(QgsProcessingAlgorithm):
             feedback.pushInfo(describe_epoch(event["values"]))
         elif event["event"] == "warning":
             feedback.pushWarning(event["message"])
-
-
-def marked(name: str, result: dict[str, Any]) -> str:
-    return f"{name} (simulated)" if result["simulated"] else name

@@ -11,8 +11,9 @@ from qgis.core import (
 )
 
 from sicmix.settings import HarmonizeSettings
-from sicmix_plugin.processing.algorithm import CommandAlgorithm, marked
+from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.layer_inputs import chart_arguments, chart_parameters, raster_file
+from sicmix_plugin.processing.loading import style_output
 from sicmix_plugin.processing.parameters import Values, described, is_given
 
 _FIGURES = {  # the output's id: its key in the result, its title, and the factor to its unit
@@ -57,9 +58,7 @@ class HarmonizeCharts(CommandAlgorithm):
         return [*chart_arguments(self, values, context), *grid]
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        if result["simulated"] and context.willLoadLayerOnCompletion(result["out"]):
-            details = context.layerToLoadOnCompletionDetails(result["out"])
-            details.name, details.forceName = marked(details.name, result), True
+        style_output(context, result)
         shared = result["shared"] or {}
         return {
             key: None if shared.get(name) is None else factor * shared[name]

@@ -15,6 +15,7 @@ from qgis.core import (
 from sicmix.formats.prediction import LAYER_TITLES
 from sicmix.settings import PredictSettings
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
+from sicmix_plugin.processing.loading import load_group
 from sicmix_plugin.processing.parameters import Values, described
 
 
@@ -47,5 +48,5 @@ class Predict(CommandAlgorithm):
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
         titles = {f"{name}.tif": title for name, title in LAYER_TITLES.items()}
-        self.load_on_completion(context, result, titles)
+        load_group(context, result, self.title, titles)
         return {name.upper(): str(Path(result["out"], f"{name}.tif")) for name in LAYER_TITLES}

@@ -14,6 +14,7 @@ from sicmix.formats.scene import SAR_FILE
 from sicmix.settings import PrepareSettings
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.layer_inputs import chart_arguments, chart_parameters, raster_file
+from sicmix_plugin.processing.loading import load_group
 from sicmix_plugin.processing.parameters import Values, described
 
 
@@ -55,5 +56,5 @@ class PrepareScene(CommandAlgorithm):
         ]
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        self.load_on_completion(context, result, {SAR_FILE: f"SAR {result['channels'][0]}"})
+        load_group(context, result, self.title, {SAR_FILE: f"SAR {result['channels'][0]}"})
         return {}

@@ -29,6 +29,7 @@ def test_an_analyst_predicts_from_the_toolbox_reloads_the_plugin_and_clicks(made
     seen = predict_and_click(made.model, made.scene, lonlat, tmp_path)
     assert seen["layers"] == ["prediction (simulated)", "Con", "u_w", "u_b", "u_m", "Tot"]
     assert len(seen["bars"][0]) == len(seen["pixel"]["labels"]) >= 2
+    assert seen["renderers"] == ["singlebandpseudocolor"]
     x, y = np.array(seen["cdf"]) / 100
     area_above = (np.diff(x) * (1 - (y[1:] + y[:-1]) / 2)).sum()
     assert area_above == pytest.approx(seen["pixel"]["prediction"]["mean"], abs=1e-3)

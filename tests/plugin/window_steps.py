@@ -36,6 +36,8 @@ def main(model, scene, lonlat, out):
     (group,) = QgsProject.instance().layerTreeRoot().findGroups()
     seen["layers"] = [group.name(), *(node.name()[:3] for node in group.findLayers())]
 
+    seen["renderers"] = sorted({node.layer().renderer().type() for node in group.findLayers()})
+
     qgis.utils.unloadPlugin("sicmix_plugin")
     settle()
     seen["provider after unload"] = bool(QgsApplication.processingRegistry().providerById("sicmix"))

@@ -9,6 +9,7 @@ dependencies:
   - pytorch=2.10.*=cpu*
   - libopenblas  # QGIS links it without declaring it
   - filelock
+  - h5py=3
   - numba=0.68
   - numpy=2
   - pyogrio=0.12

@@ -14,7 +14,7 @@ from sicmix.charts.reading import read_charts, split_source
 from sicmix.errors import InputError
 from sicmix.formats.grid import Window
 from sicmix.formats.labels import MANIFEST_TAG
-from sicmix.formats.manifest import PathLike
+from sicmix.formats.manifest import PathLike, stored_kind
 from sicmix.pixel import Pixel, StoredGrid, in_order_of_say, open_stored
 from sicmix.rasters.files import open_geotiff, read_values
 from sicmix.rasters.projections import LONLAT, transformer
@@ -53,8 +53,8 @@ def inspect(
 
 def _stored(path: Path) -> StoredGrid | None:
     """None for what can only be a chart."""
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
+    if not path.exists() or (path.is_dir() and stored_kind(path) is None):
+        return None
     is_raster = path.suffix.lower() in (".tif", ".tiff")
     if not (is_raster or path.is_dir() or path.name in ("scene.json", "prediction.json")):
         return None
@@ -71,7 +71,7 @@ def _add_charts(pixel: Pixel, charts: list[Chart], longitude: float, latitude: f
     answered = set()
     for chart in charts:
         reading = chart.reading_at(*_locate(longitude, latitude, chart.crs))
-        if chart.source not in answered and (reading.land or reading.interval):
+        if chart.source not in answered and reading.speaks:
             answered.add(chart.source)
             pixel.add_reading(chart.label(reading), chart.simulated)
 

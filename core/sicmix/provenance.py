@@ -29,4 +29,4 @@ def time_text(time: datetime | None) -> str | None:
 def parse_time(text: str) -> datetime:
     """An ISO 8601 time, taken as UTC where it names no zone."""
     time = datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
-    return time if time.tzinfo else time.replace(tzinfo=timezone.utc)
+    return time.astimezone(timezone.utc) if time.tzinfo else time.replace(tzinfo=timezone.utc)

@@ -10,6 +10,7 @@ from typing import Any
 from sicmix.errors import InputError
 from sicmix.intervals import TENTHS, Bins
 from sicmix.methods import METHODS
+from sicmix.vocabularies.dialects import DIALECTS
 from sicmix.vocabularies.sigrid import CONVENTIONS
 
 
@@ -25,6 +26,7 @@ class Setting:
     minimum: float = -math.inf
     maximum: float = math.inf
     advanced: bool = False
+    per_chart: bool = False  # see `sicmix.overrides`
 
     def check(self, name: str, value: Any) -> None:
         if value is None and self.default is None:
@@ -51,6 +53,11 @@ def _setting(kind: type, default: Any, label: str, help: str, **more: Any) -> An
 
 def _number(kind: type, default: Any, bounds: tuple[float, float], *text: str, **more: Any) -> Any:
     return _setting(kind, default, *text, minimum=bounds[0], maximum=bounds[1], **more)
+
+
+def _override(label: str, help: str) -> Any:
+    help += " For some charts only, write NAME=VALUE;NAME=VALUE with sources or file names."
+    return _setting(str, None, label, help, advanced=True, per_chart=True)
 
 
 def _seed() -> Any:
@@ -90,6 +97,36 @@ class ChartSettings(Settings):
         "SIGRID-3 gives a code such as 40 no width: centred reads it as 35 to 45 percent, "
         "upper as 30 to 40, exact as 40.",
         choices=tuple(CONVENTIONS),
+    )
+    field: str | None = _override("Concentration field", "By default it is found by its name.")
+    codes: str | None = _override("Kind of code", f"One of {', '.join(DIALECTS)}.")
+    vocabulary: str | None = _override(
+        "Own vocabulary", "A CSV file with the columns code, lower and upper."
+    )
+    chart_time: str | None = _override("Chart time", "In UTC, as in 2025-03-06T18:00.")
+    chart_crs: str | None = _override("Chart CRS", "Where a chart's own is missing or wrong.")
+    date_order: str = _setting(
+        str,
+        "auto",
+        "Order of day and month",
+        "For a date such as 03042025. auto reads it only if just one order is possible.",
+        choices=("auto", "dmy", "mdy"),
+        advanced=True,
+    )
+    axis_order: str = _setting(
+        str,
+        "auto",
+        "Order of axes in GML",
+        "Producers differ. auto takes the order that puts the chart where there can be ice.",
+        choices=("auto", "lonlat", "latlon"),
+        advanced=True,
+    )
+    skip_unknown: bool = _setting(
+        bool,
+        False,
+        "Leave unknown codes unlabelled",
+        "Warn of them, instead of refusing the chart.",
+        advanced=True,
     )
 
 

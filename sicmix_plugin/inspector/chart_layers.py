@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from datetime import datetime
+from functools import partial
 from typing import Any
 
 from qgis.core import (
@@ -18,13 +17,16 @@ from qgis.core import (
     QgsVariantUtils,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
 from sicmix.errors import InputError
 from sicmix.formats.labels import Label
 from sicmix.pixel import Pixel
 from sicmix.provenance import SIMULATED, time_text
-from sicmix.vocabularies.decoding import Decoder, Reading, UnknownCode
-from sicmix.vocabularies.names import AmbiguousDate, agency_in, time_in
+from sicmix.vocabularies.decoding import Decoder, UnknownCode
+from sicmix.vocabularies.detection import NoConcentration, detect_decoder
+from sicmix.vocabularies.identity import identify, metadata_beside
+from sicmix.vocabularies.reading import Reading
 from sicmix_plugin.layers import layer_file
 
 
@@ -42,9 +44,13 @@ def add_chart_layers(
         ):
             continue
         try:
-            decoder = Decoder.for_fields(layer.fields().names(), convention, layer.name())
+            fields, column = layer.fields().names(), partial(_distinct, layer)
+            decoder = detect_decoder(layer.name(), fields, column, convention)
+        except NoConcentration:
+            continue
         except InputError:
-            continue  # not a chart
+            pixel.cautions.append(f"{layer.name()} has unclear codes. Harmonize it to see why.")
+            continue
         try:
             reading = _reading_at(layer, decoder, *locate(layer.crs()))
         except UnknownCode as code:
@@ -65,14 +71,24 @@ def _reading_at(layer: QgsVectorLayer, decoder: Decoder, x: float, y: float) -> 
         hits += [f for f in layer.getFeatures(request) if f.geometry().contains(point)]
     for feature in sorted(hits, key=lambda feature: feature.geometry().area()):
         reading = decoder.read(_attributes(feature))
-        if reading.land or reading.interval:
+        if reading.speaks:
             return reading
     return None
 
 
 def _attributes(feature: QgsFeature) -> dict[str, object]:
     pairs = zip(feature.fields().names(), feature.attributes())
-    return {name.upper(): None if QgsVariantUtils.isNull(value) else value for name, value in pairs}
+    return {name.upper(): _plain(value) for name, value in pairs}
+
+
+def _distinct(layer: QgsVectorLayer, field: str) -> list[object]:
+    return [_plain(value) for value in layer.uniqueValues(layer.fields().lookupField(field), 200)]
+
+
+def _plain(value: Any) -> object:
+    if QgsVariantUtils.isNull(value):
+        return None
+    return value.toString(Qt.DateFormat.ISODate) if isinstance(value, (QDate, QDateTime)) else value
 
 
 def _label(layer: QgsVectorLayer, reading: Reading) -> Label | None:
@@ -80,12 +96,8 @@ def _label(layer: QgsVectorLayer, reading: Reading) -> Label | None:
         return None
     file = layer_file(layer)
     names = [layer.name(), *([file.stem] if file else [])]
-    source = next(filter(None, map(agency_in, names)), layer.name())
+    metadata = metadata_beside(file) if file else None
+    identity = identify(names, metadata, layer.fields().names(), partial(_distinct, layer))
     chart = file.name if file else f"{layer.name()}.gpkg"  # the name of its copy for the worker
-    return Label(source, reading.code, *reading.interval, chart, time_text(_time(names)))
-
-
-def _time(names: list[str]) -> datetime | None:
-    with suppress(AmbiguousDate):
-        return time_in(*names)
-    return None
+    source = identity.agency or layer.name()
+    return Label(source, reading.code, *reading.interval, chart, time_text(identity.time))

@@ -63,3 +63,26 @@ def read_bands(path):
         values = file.read(masked=True).astype(float).filled(np.nan)
         scaled = [v * scale + offset for v, scale, offset in zip(values, file.scales, file.offsets)]
         return dict(zip(file.descriptions, scaled))
+
+
+def write_s411(path, polygons, srs, latitude_first):
+    """`polygons` maps each one's iceact to its outline in longitude and latitude."""
+    members = [
+        f'<ice:icebrg gml:id="b"><gml:Point gml:id="p" srsName="{srs}"><gml:pos>60 60</gml:pos>'
+        "</gml:Point></ice:icebrg>"
+    ]
+    for code, polygon in polygons.items():
+        points = shapely.get_coordinates(polygon)[:, :: -1 if latitude_first else 1]
+        members.append(
+            f'<ice:seaice gml:id="seaice.{code}"><ice:iceact>{code}</ice:iceact>'
+            f'<gml:Polygon gml:id="g{code}" srsName="{srs}"><gml:exterior><gml:LinearRing>'
+            f"<gml:posList>{' '.join(map(str, points.ravel()))}</gml:posList>"
+            "</gml:LinearRing></gml:exterior></gml:Polygon></ice:seaice>"
+        )
+    path.write_text(
+        '<?xml version="1.0" encoding="UTF-8"?><ice:IceDataSet '
+        'xmlns:ice="http://www.jcomm.info/ice" xmlns:gml="http://www.opengis.net/gml/3.2">'
+        + "".join(f"<ice:IceFeatureMember>{m}</ice:IceFeatureMember>" for m in members)
+        + "</ice:IceDataSet>"
+    )
+    return path

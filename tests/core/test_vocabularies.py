@@ -3,7 +3,7 @@ from datetime import datetime, timezone
 import pytest
 
 from sicmix.vocabularies.decoding import Decoder, UnknownCode
-from sicmix.vocabularies.names import AmbiguousDate, agency_in, time_in
+from sicmix.vocabularies.names import AmbiguousDate, agency_in, dated
 
 
 def read(code, kind="I", convention="centred"):
@@ -59,15 +59,19 @@ def test_an_unknown_code_is_never_guessed(code):
         ("full_250131", "NOAA", "2025-01-31 12:00"),
         ("NIS_arctic_20220404_pl_a", "MET Norway", "2022-04-04 12:00"),
         ("aari_arc_20140211_pl_a", "AARI", "2014-02-11 12:00"),
+        ("S411_BSH_Ek_20140221", "BSH", "2014-02-21 12:00"),
+        ("S411_DMI_2014_02_21", "DMI", "2014-02-21 12:00"),
+        ("cis_SGRDREC_20120102T1801Z_pl_b_20120105093000", "CIS", "2012-01-02 18:01"),
         ("chart 25.03.2021", None, "2021-03-25 12:00"),
         ("shapefile", None, None),
     ],
 )
 def test_a_name_tells_agency_and_time(name, agency, time):
     expected = time and datetime.fromisoformat(time).replace(tzinfo=timezone.utc)
-    assert (agency_in(name), time_in(name)) == (agency, expected)
+    assert (agency_in(name), (dated(name) or [None])[0]) == (agency, expected)
 
 
 def test_a_date_that_reads_both_ways_is_not_guessed():
     with pytest.raises(AmbiguousDate, match="04 March or 03 April"):
-        time_in("chart_03042021")
+        dated("chart_03042021")
+    assert [dated("03042021", order)[0].month for order in ("dmy", "mdy")] == [4, 3]

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import shapely
@@ -12,7 +14,8 @@ from pyproj import CRS
 
 from sicmix.formats.labels import Label
 from sicmix.provenance import time_text
-from sicmix.vocabularies.decoding import Reading
+from sicmix.vocabularies.decoding import Decoder
+from sicmix.vocabularies.reading import Reading
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,8 +26,14 @@ class Chart:
     """
 
     path: Path
+    title: str  # the path, and the member or layer within it
+    names: tuple[str, ...]  # what a setting may call it
     source: str
+    source_known: bool  # False where the file's name stands in for it
     time: datetime | None
+    time_from: str | None
+    time_doubt: str | None
+    decoder: Decoder
     crs: str
     polygons: np.ndarray
     readings: tuple[Reading, ...]
@@ -33,6 +42,22 @@ class Chart:
     @property
     def labelled_polygons(self) -> np.ndarray:
         return self.polygons[[reading.interval is not None for reading in self.readings]]
+
+    def describe(self) -> dict[str, Any]:
+        """What was detected or chosen, as JSON."""
+        vocabulary = self.decoder.vocabulary
+        codes = Counter(reading.code for reading in self.readings if reading.interval)
+        return {
+            "path": self.title,
+            "source": self.source,
+            "time": time_text(self.time),
+            "time_from": self.time_from,
+            "field": self.decoder.field,
+            "codes": self.decoder.dialect,
+            "vocabulary": str(vocabulary.path) if vocabulary else None,
+            "polygons": dict(sorted(codes.items())),
+            "land_polygons": sum(reading.land for reading in self.readings),
+        }
 
     def offset_hours(self, reference: datetime | None) -> float | None:
         if self.time is None or reference is None:
@@ -64,4 +89,6 @@ def by_preference(charts: list[Chart], reference: datetime | None) -> list[Chart
         return -chart.time.timestamp() if offset is None else abs(offset)
 
     # Among equals the later name wins, as version b of a chart replaces version a.
-    return sorted(sorted(charts, key=lambda chart: chart.path.name, reverse=True), key=distance)
+    return sorted(
+        sorted(charts, key=lambda chart: Path(chart.title).name, reverse=True), key=distance
+    )

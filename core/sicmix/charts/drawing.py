@@ -85,7 +85,7 @@ class ChartStack:
 
     def check_overlap(self, place: str, reporter: Reporter) -> None:
         """Refuse charts that all miss the grid, and warn of any that does."""
-        names = ", ".join(str(chart.path) for chart in self.missing)
+        names = ", ".join(chart.title for chart in self.missing)
         if self.missing and not self.table.entries:
             raise InputError(
                 f"No labelled polygon of {names} lies on {place}. "

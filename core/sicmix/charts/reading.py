@@ -1,85 +1,176 @@
-"""From a CHART argument to a decoded chart."""
+"""From a CHART argument to decoded charts."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from datetime import datetime
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import shapely
 
 from sicmix.charts.chart import Chart
-from sicmix.charts.layers import PolygonLayer, read_polygons
+from sicmix.charts.layers import PolygonLayer, read_layers, split_layer
+from sicmix.charts.placing import placed
+from sicmix.containers import bare_name
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike
-from sicmix.provenance import SIMULATED
+from sicmix.overrides import for_chart, scopes
+from sicmix.provenance import SIMULATED, parse_time
 from sicmix.reporting import Reporter
-from sicmix.settings import ChartSettings
-from sicmix.vocabularies.decoding import Decoder, Reading, UnknownCode
-from sicmix.vocabularies.names import AmbiguousDate, agency_in, time_in
+from sicmix.settings import ChartSettings, flag
+from sicmix.vocabularies.custom import read_vocabulary
+from sicmix.vocabularies.decoding import CONTEXT_FIELDS, Decoder, UnknownCode
+from sicmix.vocabularies.detection import NoConcentration, detect_decoder, fitting_dialects
+from sicmix.vocabularies.dialects import DIALECTS
+from sicmix.vocabularies.identity import Identity, identify
+from sicmix.vocabularies.names import AmbiguousDate, dated
+from sicmix.vocabularies.reading import Reading
+from sicmix.vocabularies.sigrid import as_text
 
 
 def read_charts(
     arguments: Iterable[PathLike], settings: ChartSettings, reporter: Reporter
 ) -> list[Chart]:
     """Each argument is a path, or `SOURCE=path`."""
-    charts = [read_chart(argument, settings, reporter) for argument in arguments]
-    for source, count in Counter(chart.source for chart in charts).items():
+    files = [read_chart_file(argument, settings, reporter) for argument in arguments]
+    charts = [chart for file in files for chart in file]
+    for source, count in Counter(s for f in files for s in {chart.source for chart in f}).items():
         if count > 1:
             reporter.warning(
                 f"{count} charts are merged into the one source {source}. To keep them apart, "
                 "give each a name of its own, as in SOURCE=path."
             )
+    for chart in charts:
+        if chart.time_doubt:
+            reporter.warning(f"{chart.title} is left undated: {chart.time_doubt}.")
+    warn_of_idle_overrides([name for chart in charts for name in chart.names], settings, reporter)
     return charts
 
 
-def read_chart(argument: PathLike, settings: ChartSettings, reporter: Reporter) -> Chart:
+def read_chart_file(argument: PathLike, settings: ChartSettings, reporter: Reporter) -> list[Chart]:
+    """Every chart in a file. Its other layers, such as a coastline, are passed over."""
     source, path = split_source(argument)
-    layer = read_polygons(path)
-    readings = _decode(layer, path, settings, reporter)
-    speaks = [reading.land or reading.interval is not None for reading in readings]
-    order = [i for i in np.argsort(-shapely.area(layer.polygons), kind="stable") if speaks[i]]
-    names = (path.stem, layer.name)
-    return Chart(
-        path=path,
-        source=source or next(filter(None, map(agency_in, names)), path.stem),
-        time=_valid_time(path, names, reporter),
-        crs=layer.crs,
-        polygons=layer.polygons[order],
-        readings=tuple(readings[index] for index in order),
-        simulated=SIMULATED in layer.columns,
-    )
+    charts, others = [], []
+    for layer in read_layers(path, settings.axis_order):
+        try:
+            charts.append(_chart(layer, split_layer(path)[0], source, settings, reporter))
+        except NoConcentration as error:
+            others.append(error)
+    if not charts:
+        raise others[0]
+    if others:
+        reporter.warning(f"Of the polygon layers in {path}, {len(others)} had no concentration.")
+    return charts
 
 
 def split_source(argument: PathLike) -> tuple[str | None, Path]:
     """`NIC=a.shp` names a source, unless that is itself a file's name."""
     source, equals, path = str(argument).partition("=")
-    if not equals or Path(argument).exists() or "/" in source or "\\" in source:
+    if not equals or Path(argument).exists() or any(mark in source for mark in "/\\|"):
         return None, Path(argument)
     return source.strip() or None, Path(path).expanduser()
 
 
-def _decode(
-    layer: PolygonLayer, path: Path, settings: ChartSettings, reporter: Reporter
-) -> list[Reading]:
-    decoder = Decoder.for_fields(layer.columns, settings.convention, str(path))
-    readings, unknown = [], Counter[str]()
-    for values in zip(*layer.columns.values()):
+def warn_of_idle_overrides(names: list[str], settings: ChartSettings, reporter: Reporter) -> None:
+    """A mistyped NAME would otherwise leave its chart silently as detected."""
+    for key, setting in ChartSettings.described().items():
+        for scope in scopes(getattr(settings, key)) if setting.per_chart else ():
+            if for_chart(f"{scope}=used", *names) is None:
+                reporter.warning(f"{flag(key)} names {scope}, which is no chart's source or file.")
+
+
+def _chart(
+    layer: PolygonLayer, path: Path, source: str | None, settings: ChartSettings, reporter: Reporter
+) -> Chart:
+    column = layer.columns.__getitem__
+    identity = identify(layer.names, layer.metadata, layer.columns, column, settings.date_order)
+    named = source or identity.agency
+    names = (named or bare_name(path), path.name, Path(layer.title).name, *layer.names)
+    chosen = partial(_chosen, settings, names)
+
+    dialect, vocabulary = chosen("codes"), chosen("vocabulary")
+    if dialect and dialect.lower() not in DIALECTS:
+        raise InputError(f"--codes is {dialect!r}. Choose one of {', '.join(DIALECTS)}.")
+    decoder = detect_decoder(
+        layer.title,
+        layer.columns,
+        column,
+        settings.convention,
+        chosen("field"),
+        dialect.lower() if dialect else None,
+        read_vocabulary(Path(vocabulary).expanduser()) if vocabulary else None,
+    )
+    readings = _decode(layer, decoder, settings.skip_unknown, reporter)
+    crs, polygons = placed(layer, reporter, chosen("chart_crs"), settings.axis_order)
+    order = [i for i in np.argsort(-shapely.area(polygons), kind="stable") if readings[i].speaks]
+    if text := chosen("chart_time"):
+        identity = _retimed(identity, text, settings.date_order)
+    return Chart(
+        path=path,
+        title=layer.title,
+        names=names,
+        source=names[0],
+        source_known=named is not None,
+        time=identity.time,
+        time_from=identity.time_from,
+        time_doubt=identity.doubt,
+        decoder=decoder,
+        crs=crs,
+        polygons=polygons[order],
+        readings=tuple(readings[index] for index in order),
+        simulated=SIMULATED in layer.columns,
+    )
+
+
+def _chosen(settings: ChartSettings, names: tuple[str, ...], key: str) -> str | None:
+    return for_chart(getattr(settings, key), *names)
+
+
+def _retimed(identity: Identity, text: str, date_order: str) -> Identity:
+    try:
+        time, has_hour = dated(text, date_order) or (None, False)
+    except AmbiguousDate:
+        time = None
+    if time is not None and ":" in text:  # it may name a zone, and must not lose its hour
         try:
-            readings.append(decoder.read(dict(zip(layer.columns, values))))
+            time = parse_time(text)
+        except ValueError:
+            time = time if has_hour and text.strip()[-1].isdigit() else None
+    if time is None:
+        raise InputError(f"--chart-time {text!r} is unclear. Write it like 2025-03-06T18:00.")
+    return replace(identity, time=time, time_from="setting", doubt=None)
+
+
+def _decode(
+    layer: PolygonLayer, decoder: Decoder, skip_unknown: bool, reporter: Reporter
+) -> list[Reading]:
+    fields = [name for name in layer.columns if name in (decoder.field, *CONTEXT_FIELDS)]
+    readings, unknown = [], Counter[str]()
+    for values in zip(*(layer.columns[name] for name in fields)):
+        try:
+            readings.append(decoder.read(dict(zip(fields, values))))
         except UnknownCode as code:
             unknown[str(code)] += 1
-    if unknown:
+            readings.append(Reading())
+
+    problem = f"{layer.title} has unknown codes: {_counted(unknown)}."
+    if unknown and not skip_unknown:
+        fitting = fitting_dialects(set(map(as_text, layer.columns[decoder.field])) - {"", "-9"})
+        if others := [name for name in fitting if name != decoder.dialect]:
+            problem += f" They would all read with --codes {' or '.join(others)}."
         raise InputError(
-            f"{path} has codes that SIGRID-3 lacks: {_counted(unknown)}. "
-            "Correct them in the chart's attribute table."
+            f"{problem} Correct them, define them in a --vocabulary, or leave those polygons "
+            "unlabelled with --skip-unknown."
         )
+    if unknown:
+        reporter.warning(f"{problem} Those polygons are left unlabelled.")
     unusual = Counter(f"'{reading.code}'" for reading in readings if not reading.standard)
-    if unusual:
+    if unusual and decoder.dialect in ("sigrid", "s411", "icecode"):
         reporter.warning(
-            f"{path} has codes outside the SIGRID-3 table, read as ranges of tenths: "
+            f"{layer.title} has codes outside the SIGRID-3 table, read as ranges of tenths: "
             f"{_counted(unusual)}."
         )
     return readings
@@ -88,11 +179,3 @@ def _decode(
 def _counted(codes: Counter[str]) -> str:
     listed = [f"{code} on {n} polygon{'s' * (n > 1)}" for code, n in codes.most_common(12)]
     return ", ".join(listed) + (", and more" if len(codes) > len(listed) else "")
-
-
-def _valid_time(path: Path, names: Iterable[str], reporter: Reporter) -> datetime | None:
-    try:
-        return time_in(*names)
-    except AmbiguousDate as doubt:
-        reporter.warning(f"{path} is left undated: {doubt}. Put YYYYMMDD in its name.")
-        return None

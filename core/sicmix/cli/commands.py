@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from argparse import SUPPRESS, ArgumentParser, Namespace
+from argparse import SUPPRESS, Action, ArgumentParser, Namespace
 from collections.abc import Callable
 from typing import Any
 
@@ -128,8 +128,18 @@ def _settings(parser: ArgumentParser, kind: type[settings.Settings]) -> Callable
         if setting.type is not bool:
             metavar = "|".join(setting.choices) or {int: "N", float: "X", str: "TEXT"}[setting.type]
             details = {"type": setting.type, "metavar": metavar}
+            if setting.per_chart:
+                details = {"action": _Joined, "metavar": "[NAME=]VALUE"}
             help += "" if setting.default is None else f" Default: {setting.default}."
         groups[setting.advanced].add_argument(
             settings.flag(name), default=SUPPRESS, help=help.replace("%", "%%"), **details
         )
     return lambda options: kind(**{k: v for k, v in vars(options).items() if k in kind.described()})
+
+
+class _Joined(Action):
+    """A repeated flag adds to the list of NAME=VALUE."""
+
+    def __call__(self, parser: ArgumentParser, options: Namespace, value: Any, *_: Any) -> None:
+        earlier = getattr(options, self.dest, None)
+        setattr(options, self.dest, f"{earlier};{value}" if earlier else value)

@@ -91,7 +91,13 @@ def harmonize(
             }
             raster.update_tags(**{MANIFEST_TAG: manifest_text("labels", manifest)})
         styles.write_style(file, styles.CONCENTRATION)
-    return {"out": str(out), "simulated": simulated, "convention": settings.convention, **summary}
+    return {
+        "out": str(out),
+        "simulated": simulated,
+        "convention": settings.convention,
+        "charts": [chart.describe() for chart in read],
+        **summary,
+    }
 
 
 def _band_values(

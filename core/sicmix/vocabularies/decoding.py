@@ -2,26 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from sicmix.errors import InputError
 from sicmix.intervals import Interval
 from sicmix.vocabularies import sigrid
+from sicmix.vocabularies.custom import Vocabulary
+from sicmix.vocabularies.dialects import DIALECTS, from_sigrid
+from sicmix.vocabularies.reading import Reading
+
+_TYPE_FIELDS = ("POLY_TYPE", "SGD_POLY_T")
+_TYPES = {
+    **{letter: letter for letter in "IWLNS"},
+    "ICE": "I",
+    "WATER": "W",
+    "LAND": "L",
+    "NO DATA": "N",
+    "ICE SHELF": "S",
+}
+# Older charts have no type field. These fields tell the type instead, or else the code of a
+# polygon whose concentration is left blank.
+_LEGENDS = {
+    "A_LEGEND": {
+        "LAND": "L",
+        "ICE SHELF": "S",
+        "NO DATA": "N",
+        "ICE FREE": "W",
+        "FAST ICE": "92",
+        "OPEN WATER": "01",
+        "BERGY WATER": "02",
+    },
+    "PNT_TYPE": {"400": "L", "900": "L", "115": "W", "106": "92", "107": "01", "101": "02"},
+    "FORM": {"FAST": "92", "OPEN": "00"},
+    "FP": {"8": "92"},
+}
+CONTEXT_FIELDS = (*_TYPE_FIELDS, *_LEGENDS)
 
 
 class UnknownCode(ValueError):
     """A value that the vocabulary lacks. Its text is the field and the value."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What a polygon says. With neither an interval nor land, it says nothing."""
-
-    code: str = ""
-    interval: Interval | None = None
-    land: bool = False
-    standard: bool = True  # False for a range that only follows the standard's pattern
 
 
 @dataclass(frozen=True)
@@ -30,30 +49,41 @@ class Decoder:
 
     field: str
     convention: str
-
-    @classmethod
-    def for_fields(cls, fields: Iterable[str], convention: str, chart: str) -> Decoder:
-        names = [name.upper() for name in fields]
-        if "CT" not in names:
-            raise InputError(
-                f"{chart} has no CT field, only {', '.join(names) or 'geometry'}. "
-                "Give a SIGRID-3 chart, with total concentration in CT."
-            )
-        return cls("CT", convention)
+    dialect: str | None = "sigrid"  # None where the user's vocabulary stands alone
+    vocabulary: Vocabulary | None = None
 
     def read(self, attributes: Mapping[str, object]) -> Reading:
-        code = sigrid.as_code(attributes[self.field])
-        surface = sigrid.as_text(attributes.get("POLY_TYPE")).upper()
+        value, legend = sigrid.as_text(attributes[self.field]), _legend(attributes)
+        surface = _surface(attributes) or legend
         if surface in ("L", "S"):
             return Reading(land=True)
         if surface == "N":
             return Reading()
         if surface == "W":
+            code = "00" if legend == "W" else sigrid.as_code(value)
             return Reading(code if code in sigrid.ICE_FREE else "W", Interval(0.0, 0.0))
-        if surface not in ("I", ""):
-            raise UnknownCode(f"POLY_TYPE '{surface}'")
+        if self.vocabulary and value in self.vocabulary:
+            return self.vocabulary.read(value, self.convention)
+        if value in ("", "-9"):
+            return from_sigrid(legend, self.convention) if legend.isdigit() else Reading()
         try:
-            interval = sigrid.code_interval(code, self.convention)
+            return DIALECTS[self.dialect or ""](value, self.convention)
         except KeyError:
-            raise UnknownCode(f"{self.field} '{code}'") from None
-        return Reading(code, interval, standard=code in sigrid.STANDARD)
+            shown = sigrid.as_code(value) if self.dialect == "sigrid" else value
+            raise UnknownCode(f"{self.field} '{shown}'") from None
+
+
+def _surface(attributes: Mapping[str, object]) -> str:
+    for field in _TYPE_FIELDS:
+        if text := sigrid.as_text(attributes.get(field)).upper():
+            if text not in _TYPES:
+                raise UnknownCode(f"{field} '{text}'")
+            return _TYPES[text]
+    return ""
+
+
+def _legend(attributes: Mapping[str, object]) -> str:
+    for field, meanings in _LEGENDS.items():
+        if meaning := meanings.get(sigrid.as_text(attributes.get(field)).upper()):
+            return meaning
+    return ""

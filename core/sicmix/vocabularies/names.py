@@ -11,16 +11,19 @@ _AGENCIES = {
     "DMI": r"^dmi_|^\d{12}_[a-z]+_(ric|wa)(_|$)",
     "NOAA": r"^(full|forecast)_(\d{6}|latest)|^(asip|noaa|nws)_",
     "MET Norway": r"^nis_|^metno_",
+    "AARI": r"^aari_",
 }
-_SIGRID_NAME = r"^([a-z][a-z0-9-]*)_.+_\d{8}.*_pl_[a-z]"
+_STANDARD_NAMES = r"^s-?411_([a-z]+)_|^([a-z][a-z0-9-]*)_.+_\d{8}.*_pl_[a-z]"
+_WEEKLY = r"cexpr|sgrdr|^rgc_|^(ant)?arctic\d{6}|nic_(ant)?arc|^aari_"
+_FORECAST = r"^forecast_|_f(?!000)\d{3}(_|$)"
 _CLOCK = r"(?:[t_ ]?(?P<hour>[01]\d|2[0-3])(?::?(?P<minute>[0-5]\d)(?::?[0-5]\d)?)?)?(?!\d)"
 _DATES = (
     r"(?<!\d)(?P<day>\d\d)(?P<month>\d\d)(?P<year>\d{4})_cexpr",
     r"miz(?P<year>\d{4})(?P<ordinal>\d{3})",
     r"(?:arctic|full_|forecast_)(?P<year>\d\d)(?P<month>\d\d)(?P<day>\d\d)(?!\d)",
-    r"(?<!\d)(?P<year>(?:19|20)\d\d)-?(?P<month>\d\d)-?(?P<day>\d\d)" + _CLOCK,
+    r"(?<!\d)(?P<year>(?:19|20)\d\d)([-_./]?)(?P<month>\d\d)\2(?P<day>\d\d)" + _CLOCK,
 )
-_YEAR_LAST = r"(?<!\d)(\d\d)[-_.]?(\d\d)[-_.]?((?:19|20)\d\d)(?!\d)"
+_YEAR_LAST = r"(?<!\d)(\d\d)[-_./]?(\d\d)[-_./]?((?:19|20)\d\d)(?!\d)"
 
 
 class AmbiguousDate(ValueError):
@@ -31,32 +34,40 @@ def agency_in(name: str) -> str | None:
     for agency, pattern in _AGENCIES.items():
         if re.search(pattern, name.lower()):
             return agency
-    standard = re.match(_SIGRID_NAME, name.lower())
-    return standard[1].upper() if standard else None
+    standard = re.match(_STANDARD_NAMES, name.lower())
+    if not standard:
+        return None
+    producer = standard[1] or standard[2]
+    return (agency_in(f"{producer}_") if standard[1] else None) or producer.upper()
 
 
-def time_in(*names: str) -> datetime | None:
-    """The first time with an hour in any of the names; else the first date, at noon UTC."""
-    times = [found for found in map(_time_in, names) if found]
-    return max(times, key=lambda found: found[1])[0] if times else None
+def is_weekly(name: str) -> bool:
+    return bool(re.search(_WEEKLY, name.lower()))
 
 
-def _time_in(name: str) -> tuple[datetime, bool] | None:
-    """The time in a name, and whether it gives an hour."""
+def is_forecast(name: str) -> bool:
+    return bool(re.search(_FORECAST, name.lower()))
+
+
+def dated(text: str, order: str = "auto") -> tuple[datetime, bool] | None:
+    """The time in a text, and whether it gives an hour. A date alone is taken at noon UTC.
+
+    `order` is dmy or mdy, for a date that ends in its year and reads both ways.
+    """
     for pattern in _DATES:
-        for match in re.finditer(pattern, name.lower()):
+        for match in re.finditer(pattern, text.lower()):
             parts = {key: int(value) for key, value in match.groupdict().items() if value}
             if time := _time(**parts):
                 return time, "hour" in parts
 
-    if year_last := re.search(_YEAR_LAST, name):
+    if year_last := re.search(_YEAR_LAST, text):
         first, second, year = map(int, year_last.groups())
-        readings = {_time(year, second, first), _time(year, first, second)}
-        times = sorted(time for time in readings if time)
-        if len(times) > 1:
+        readings = {"dmy": _time(year, second, first), "mdy": _time(year, first, second)}
+        times = sorted({time for time in readings.values() if time})
+        if len(times) > 1 and order not in readings:
             raise AmbiguousDate(f"{year_last[0]} is {times[0]:%d %B} or {times[1]:%d %B} {year}")
         if times:
-            return times[0], False
+            return readings.get(order) or times[0], False
     return None
 
 

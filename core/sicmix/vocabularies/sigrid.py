@@ -47,12 +47,12 @@ def single_tenth(tenths: int, convention: str) -> Interval:
 
 def as_text(value: object) -> str:
     """One spelling for an attribute stored as text, integer or real: ` 1`, `01`, `1.0` are `1`."""
-    text = "" if value is None else str(value).strip()
+    text = "" if value is None else str(value).strip().strip("\0")
     try:
         number = float(text.replace(",", "."))
     except ValueError:
         return text
-    return "" if number != number else f"{number:g}"
+    return "" if number != number else f"{number + 0:.7g}"
 
 
 def as_code(value: object) -> str:

@@ -1,0 +1,37 @@
+"""Land from any polygon layer."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import numpy as np
+import shapely
+
+from sicmix.charts.drawing import Canvas
+from sicmix.charts.geometry import projected_onto
+from sicmix.charts.layers import read_layers
+from sicmix.charts.placing import placed
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid
+from sicmix.formats.manifest import PathLike
+from sicmix.reporting import Reporter
+
+
+class Land:
+    """Every polygon is land, whatever its attributes."""
+
+    def __init__(self, path: PathLike, reporter: Reporter) -> None:
+        self.path = Path(path)
+        layers = read_layers(self.path)
+        if len(layers) > 1:
+            names = ", ".join(layer.names[0] for layer in layers)
+            raise InputError(
+                f"{path} holds several polygon layers: {names}. "
+                f"Name the land, as in --land '{path}|layername={layers[0].names[0]}'."
+            )
+        self.crs, self.polygons = placed(layers[0], reporter)
+
+    def on(self, grid: Grid) -> Canvas:
+        moved = projected_onto(self.polygons, self.crs, grid)
+        moved = moved[~shapely.is_empty(moved)]
+        return Canvas(grid, moved, np.ones(len(moved), int))

@@ -1,0 +1,37 @@
+"""Settings that may differ from chart to chart."""
+
+from __future__ import annotations
+
+import os
+import re
+from fnmatch import fnmatchcase
+
+
+def for_chart(text: str | None, *names: str) -> str | None:
+    """The value for a chart with these names, from `VALUE` or `NAME=VALUE;NAME=VALUE`.
+
+    A NAME is a source or a file's name, with * for any letters. A named value beats a bare one.
+    """
+    items = _items(text)
+    for scope, value in items:
+        if scope and any(_is_named(name.lower(), scope.lower()) for name in names):
+            return value
+    return next((value for scope, value in reversed(items) if not scope), None)
+
+
+def scopes(text: str | None) -> list[str]:
+    return [scope for scope, _ in _items(text) if scope]
+
+
+def _items(text: str | None) -> list[tuple[str, str]]:
+    items = []
+    for item in [text] if text and os.path.isfile(text) else (text or "").split(";"):  # noqa: PTH113
+        scope, equals, value = (part.strip() for part in item.partition("="))
+        # A PROJ string and a path may hold = too.
+        bare = not equals or re.search(r"^\+|[/\\]", scope) or os.path.isfile(item)  # noqa: PTH113
+        items.append(("", item.strip()) if bare else (scope, value))
+    return [item for item in items if item[1]]
+
+
+def _is_named(name: str, pattern: str) -> bool:
+    return name == pattern or fnmatchcase(name, pattern)

@@ -30,3 +30,9 @@ def parse_time(text: str) -> datetime:
     """An ISO 8601 time, taken as UTC where it names no zone."""
     time = datetime.fromisoformat(text.strip().replace("Z", "+00:00"))
     return time.astimezone(timezone.utc) if time.tzinfo else time.replace(tzinfo=timezone.utc)
+
+
+def hours_from(reference: datetime | None, time: datetime | None) -> float | None:
+    if time is None or reference is None:
+        return None
+    return round((time - reference).total_seconds() / 3600, 3)

@@ -177,6 +177,13 @@ class PrepareSettings(GridSettings, ChartSettings):
         choices=("auto", "db", "linear"),
         advanced=True,
     )
+    coarse_land: bool = _setting(
+        bool,
+        False,
+        "Charts overrule the land layer",
+        "For a coarse coastline: what a chart labels stays sea.",
+        advanced=True,
+    )
 
 
 PRESETS: dict[str, dict[str, Any]] = {

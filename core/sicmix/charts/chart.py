@@ -13,7 +13,7 @@ import shapely
 from pyproj import CRS
 
 from sicmix.formats.labels import Label
-from sicmix.provenance import time_text
+from sicmix.provenance import hours_from, time_text
 from sicmix.vocabularies.decoding import Decoder
 from sicmix.vocabularies.reading import Reading
 
@@ -59,15 +59,10 @@ class Chart:
             "land_polygons": sum(reading.land for reading in self.readings),
         }
 
-    def offset_hours(self, reference: datetime | None) -> float | None:
-        if self.time is None or reference is None:
-            return None
-        return round((self.time - reference).total_seconds() / 3600, 3)
-
     def label(self, reading: Reading, reference: datetime | None = None) -> Label | None:
         if reading.interval is None:
             return None
-        offset = self.offset_hours(reference)
+        offset = hours_from(reference, self.time)
         time = time_text(self.time)
         return Label(self.source, reading.code, *reading.interval, self.path.name, time, offset)
 
@@ -85,7 +80,7 @@ def by_preference(charts: list[Chart], reference: datetime | None) -> list[Chart
     def distance(chart: Chart) -> float:
         if chart.time is None:
             return np.inf
-        offset = chart.offset_hours(reference)
+        offset = hours_from(reference, chart.time)
         return -chart.time.timestamp() if offset is None else abs(offset)
 
     # Among equals the later name wins, as version b of a chart replaces version a.

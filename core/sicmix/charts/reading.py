@@ -156,7 +156,7 @@ def _decode(
             unknown[str(code)] += 1
             readings.append(Reading())
 
-    problem = f"{layer.title} has unknown codes: {_counted(unknown)}."
+    problem = f"{layer.title} has unknown codes: {counted(unknown)}."
     if unknown and not skip_unknown:
         fitting = fitting_dialects(set(map(as_text, layer.columns[decoder.field])) - {"", "-9"})
         if others := [name for name in fitting if name != decoder.dialect]:
@@ -171,11 +171,11 @@ def _decode(
     if unusual and decoder.dialect in ("sigrid", "s411", "icecode"):
         reporter.warning(
             f"{layer.title} has codes outside the SIGRID-3 table, read as ranges of tenths: "
-            f"{_counted(unusual)}."
+            f"{counted(unusual)}."
         )
     return readings
 
 
-def _counted(codes: Counter[str]) -> str:
+def counted(codes: Counter[str]) -> str:
     listed = [f"{code} on {n} polygon{'s' * (n > 1)}" for code, n in codes.most_common(12)]
     return ", ".join(listed) + (", and more" if len(codes) > len(listed) else "")

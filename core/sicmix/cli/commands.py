@@ -11,6 +11,8 @@ from sicmix import settings
 from sicmix.cli import summaries
 from sicmix.reporting import Reporter
 
+_SAR_HELP = "a Sentinel-1 GRD product, an AI4Arctic scene, or calibrated GeoTIFFs"
+_LAND_HELP = "polygons of land, besides those in the charts"
 _CHART_HELP = "an ice chart, or SOURCE=path to name its source"
 
 
@@ -44,14 +46,13 @@ def _harmonize(parser: ArgumentParser) -> Run:
 
 def _prepare(parser: ArgumentParser) -> Run:
     """Align one SAR image with its AMSR2 data and charts, as a scene."""
-    parser.add_argument(
-        "sar", nargs="+", metavar="SAR", help="a calibrated GeoTIFF, or one file a channel"
-    )
+    parser.add_argument("sar", nargs="+", metavar="SAR", help=_SAR_HELP)
     _repeated(parser, "--amsr2", "FILE", "brightness temperatures")
     _repeated(parser, "--chart", "CHART", _CHART_HELP)
+    parser.add_argument("--land", metavar="FILE", help=_LAND_HELP)
     common = _writing(parser, "SCENE", "the folder to write", settings.PrepareSettings)
     return lambda o, reporter: sicmix.prepare(
-        o.sar, charts=o.chart, amsr2=o.amsr2, **common(o, reporter)
+        o.sar, charts=o.chart, amsr2=o.amsr2, land=o.land, **common(o, reporter)
     )
 
 

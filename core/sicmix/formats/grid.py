@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+import numpy as np
+
 Bounds = tuple[float, float, float, float]  # left, bottom, right, top
 
 
@@ -75,6 +77,11 @@ class Grid:
             for row in range(0, self.height, side)
             for column in range(0, self.width, side)
         ]
+
+    def centres(self) -> tuple[np.ndarray, np.ndarray]:
+        """x and y [H, W] of every pixel."""
+        rows, columns = np.indices((self.height, self.width)) + 0.5
+        return self.left + columns * self.pixel_size, self.top - rows * self.pixel_size
 
     def pixel_at(self, x: float, y: float) -> tuple[int, int] | None:
         """The row and column that hold a point, or None outside the grid."""

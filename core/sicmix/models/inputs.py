@@ -27,6 +27,11 @@ class ModelInputs:
         channels, mean, deviation = (tuple(content[k]) for k in ("channels", "mean", "deviation"))
         return cls(channels, mean, deviation, content["pixel_size"])
 
+    @property
+    def sensor_roles(self) -> list[str]:
+        """The keys of a scene's `sensors` that these channels come from."""
+        return sorted({"radiometer" if n in AMSR2_CHANNELS else "sar" for n in self.channels})
+
     def check(self, scene: Scene, reader: str) -> None:
         """Refuse a scene that `reader`, a model, would misread."""
         if missing := [name for name in self.channels if name not in scene.channels]:

@@ -125,6 +125,13 @@ def _manifest(
             f"The model learned single tenths as {model.manifest['convention']}, "
             f"and this scene's labels read them as {scene.table.convention}."
         )
+    for role, learned in model.manifest["sensors"].items():
+        given = scene.manifest["sensors"][role]
+        if learned and given and given not in learned:
+            cautions.append(
+                f"The model learned from {' and '.join(learned)}, and this scene is from {given}. "
+                "Any bias between them passes into the prediction."
+            )
     try:
         relative = Path(os.path.relpath(scene.path.resolve(), out.resolve())).as_posix()
     except ValueError:  # on another drive

@@ -77,5 +77,12 @@ def lattice(bounds: Bounds, count: int = 33) -> tuple[np.ndarray, np.ndarray]:
     return x, y
 
 
+def rim(first: float, second: float) -> np.ndarray:
+    """Points [N, 2] round a rectangle with these sides and a corner at the origin."""
+    along = np.linspace(0, 1, 32, endpoint=False)
+    share = np.concatenate([0 * along, along, 0 * along + 1, 1 - along])
+    return np.column_stack([first * share, second * np.roll(share, -len(along))])
+
+
 def extent(x: np.ndarray, y: np.ndarray) -> Bounds:
     return float(np.min(x)), float(np.min(y)), float(np.max(x)), float(np.max(y))

@@ -15,7 +15,7 @@ from rasterio.warp import reproject
 
 from sicmix.formats.grid import Bounds, Grid, Window
 from sicmix.rasters.files import transform_of
-from sicmix.rasters.projections import LONLAT, crs_text, extent, lattice, transformer
+from sicmix.rasters.projections import LONLAT, crs_text, extent, lattice, rim, transformer
 
 _MOST_SOURCE_PIXELS = 3000 * 3000
 
@@ -23,10 +23,13 @@ _MOST_SOURCE_PIXELS = 3000 * 3000
 class Placement:
     """Where a raster's pixels lie."""
 
-    def __init__(self, dataset: DatasetReader) -> None:
-        self.crs, self.transform = crs_text(dataset.crs), dataset.transform
-        self.height, self.width = dataset.height, dataset.width
-        self._geographic = CRS(self.crs).is_geographic
+    def __init__(self, crs: str, transform: Affine, height: int, width: int) -> None:
+        self.crs, self.transform, self.height, self.width = crs, transform, height, width
+        self._geographic = CRS(crs).is_geographic
+
+    @classmethod
+    def of(cls, dataset: DatasetReader) -> Placement:
+        return cls(crs_text(dataset.crs), dataset.transform, dataset.height, dataset.width)
 
     @property
     def latitude(self) -> float:
@@ -36,6 +39,11 @@ class Placement:
     def bounds_in(self, crs: str) -> Bounds:
         x, y = self.transform * lattice((0, 0, self.width, self.height), 129)
         return extent(*transformer(self.crs, crs).transform(x, y))
+
+    def outline(self, crs: str) -> np.ndarray:
+        """Points [N, 2] round the raster."""
+        x, y = self.transform * tuple(rim(self.width, self.height).T)
+        return np.column_stack(transformer(self.crs, crs).transform(x, y))
 
     @cached_property
     def pixel_size(self) -> float:

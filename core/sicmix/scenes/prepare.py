@@ -5,27 +5,39 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-import numpy as np
-
-from sicmix.charts.drawing import ChartStack
+from sicmix.charts.chart import Chart
+from sicmix.charts.land import Land
 from sicmix.charts.reading import read_charts
 from sicmix.errors import InputError
-from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.formats.scene import AMSR2_CHANNELS, coarse_grid
 from sicmix.formats.staging import staged_folder
 from sicmix.provenance import provenance, time_text
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
+from sicmix.scenes.labelling import Labelling
 from sicmix.scenes.writing import SceneContent, write_rasters
-from sicmix.sensors.amsr2_geotiff import read_amsr2_geotiff
-from sicmix.sensors.sar_geotiff import SarGeoTiff
+from sicmix.sensors.ai4arctic.image import Ai4Arctic
+from sicmix.sensors.opening import open_brightness, open_image
+from sicmix.sensors.radiometers.mosaic import NoCoverage, mosaic
+from sicmix.sensors.radiometers.source import Brightness
+from sicmix.sensors.sar import SarImage
 from sicmix.settings import PrepareSettings
 
 _AMSR2_CELL_METRES = 2000  # well below its smallest footprint, 7 × 12 km
+
+
+@dataclass(frozen=True)
+class SceneInputs:
+    sar: list[Path]
+    charts: list[Chart]
+    amsr2: list[Brightness]
+    land: Land | None
 
 
 def prepare(
@@ -35,90 +47,107 @@ def prepare(
     *,
     charts: Sequence[PathLike] = (),
     amsr2: Sequence[PathLike] = (),
+    land: PathLike | None = None,
     overwrite: bool = False,
     reporter: Reporter = QUIET,
 ) -> dict[str, Any]:
     """Write the scene folder `out`, and return a summary of it.
 
-    `sar` is one image, in one file or several. A chart is a path or `SOURCE=path`.
+    `sar` is a Sentinel-1 product, an AI4Arctic scene, or the GeoTIFFs of one calibrated image.
+    A chart is a path or `SOURCE=path`. `land` is a polygon file.
     """
     settings = settings or PrepareSettings()
-    paths = [Path(sar)] if isinstance(sar, (str, os.PathLike)) else [Path(path) for path in sar]
+    with staged_folder(out, "scene", overwrite) as folder:
+        reporter.progress(0, "Reading inputs")
+        inputs = SceneInputs(
+            [Path(sar)] if isinstance(sar, (str, os.PathLike)) else [Path(path) for path in sar],
+            read_charts(charts, settings, reporter),
+            [open_brightness(Path(path), reporter) for path in amsr2],
+            Land(land, reporter) if land else None,
+        )
+        manifest = write_scene(folder, inputs, settings, reporter)
+    shown = ("simulated", "time", "grid", "channels", "pixels", "charts", "amsr2")
+    sources = list(manifest["labels"]["sources"])
+    return {"out": str(out), "sources": sources, **{key: manifest[key] for key in shown}}
+
+
+def write_scene(
+    folder: Path, inputs: SceneInputs, settings: PrepareSettings, reporter: Reporter
+) -> dict[str, Any]:
+    """Fill an empty folder, and return the manifest."""
     with (
         bounded_cache(),
-        staged_folder(out, "scene", overwrite) as folder,
-        closing(SarGeoTiff(paths, settings.units)) as image,
+        # Beside the scene, since the system's own temporary folder may be small or in memory.
+        TemporaryDirectory(dir=folder) as scratch,
+        closing(open_image(inputs.sar, settings.units, reporter)) as image,
     ):
-        reporter.progress(0, "Reading inputs")
-        grid = image.grid(settings)
-        read = read_charts(charts, settings, reporter)
-        stack = ChartStack(read, grid, settings.convention, image.time)
-        stack.check_overlap(str(paths[0]), reporter)
+        grid, name = image.grid(settings), str(image.paths[0])
         factor = max(1, round(_AMSR2_CELL_METRES / grid.pixel_size))
-        kelvin, amsr2_simulated = _merged_amsr2(amsr2, coarse_grid(grid, factor), reporter)
-
+        files, brightness = inputs.amsr2 or _own_brightness(image), None
+        if files:
+            brightness = mosaic(files, coarse_grid(grid, factor), image.time, name, reporter)
+        labelling = Labelling(
+            image, grid, inputs.charts, inputs.land, settings, Path(scratch), reporter
+        )
+        image.stage(grid, Path(scratch), reporter)
+        parts: list[Any] = [image, brightness, *labelling.charts]
         content = SceneContent(
             grid=grid,
             sar_channels=image.channels,
             read_sar=lambda window: image.read(grid.part(window)),
-            table=stack.table,
-            draw_labels=stack.draw,
-            amsr2=kelvin,
+            table=labelling.table,
+            draw_labels=labelling.draw,
+            amsr2=brightness.kelvin if brightness else None,
             amsr2_factor=factor,
-            simulated=image.simulated or amsr2_simulated or any(c.simulated for c in read),
+            simulated=any(part.simulated for part in parts if part),
         )
         manifest = write_rasters(folder, content, reporter)
-        inputs = {
-            "sar": [str(path.absolute()) for path in paths],
-            "amsr2": [str(Path(path).absolute()) for path in amsr2],
-            "charts": [str(chart.path.absolute()) for chart in read],
-        }
-        _check_coverage(manifest, inputs, reporter)
-        manifest["time"] = time_text(image.time)
-        manifest["amsr2"] = {"factor": factor, "sensor": "AMSR2"} if amsr2 else None
-        write_manifest(folder, "scene", {**manifest, "provenance": provenance(inputs, settings)})
 
-    shown = ("simulated", "time", "grid", "channels", "pixels")
-    return {
-        "out": str(out),
-        "sources": list(stack.table.sources),
-        **{k: manifest[k] for k in shown},
+    _check_pixels(manifest["pixels"], name, labelling.charts)
+    manifest["time"] = time_text(image.time)
+    manifest["sensors"] = {"sar": image.sensor, "radiometer": brightness and brightness.sensor}
+    manifest["charts"] = [chart.describe() for chart in labelling.charts]
+    manifest["amsr2"] = brightness and {
+        "factor": factor,
+        "coverage": _amsr2_coverage(manifest, files, name, reporter),
+        "files": brightness.files,
     }
+    paths = {
+        "sar": [str(path.absolute()) for path in image.paths],
+        "amsr2": [str(file.path.absolute()) for file in files],
+        "charts": [str(chart.path.absolute()) for chart in labelling.charts],
+        "land": inputs.land and str(inputs.land.path.absolute()),
+    }
+    write_manifest(folder, "scene", {**manifest, "provenance": provenance(paths, settings)})
+    return manifest
 
 
-def _merged_amsr2(
-    paths: Sequence[PathLike], grid: Grid, reporter: Reporter
-) -> tuple[np.ndarray | None, bool]:
-    """Later files fill the gaps of earlier ones."""
-    merged, simulated = None, False
-    for path in paths:
-        kelvin, made_up = read_amsr2_geotiff(Path(path), grid, reporter)
-        merged = kelvin if merged is None else np.where(np.isnan(merged), kelvin, merged)
-        simulated |= made_up
-    return merged, simulated
+def _own_brightness(image: SarImage) -> list[Brightness]:
+    return [image.brightness] if isinstance(image, Ai4Arctic) and image.brightness else []
 
 
-def _check_coverage(
-    manifest: dict[str, Any], inputs: dict[str, list[str]], reporter: Reporter
-) -> None:
-    sar, pixels = inputs["sar"][0], manifest["pixels"]
+def _check_pixels(pixels: dict[str, int], sar: str, charts: list[Chart]) -> None:
     if not pixels["sea"]:
         cause = "is all land" if pixels["land"] else "has no pixel that is valid in every band"
         raise InputError(f"{sar} {cause}. Give an image of the sea.")
-    if inputs["charts"] and not pixels["labelled"]:
+    if charts and not pixels["labelled"]:
         raise InputError(
-            f"No label of {', '.join(inputs['charts'])} lies on the imaged sea of {sar}. "
-            "Give charts of the same area."
+            f"No label of {', '.join(chart.title for chart in charts)} lies on the imaged sea of "
+            f"{sar}. Give charts of the same area."
         )
-    if inputs["amsr2"]:
-        counts = {name: manifest["statistics"][name]["count"] for name in AMSR2_CHANNELS}
-        if absent := [name for name, count in counts.items() if not count]:
-            raise InputError(
-                f"{', '.join(inputs['amsr2'])} has no {', '.join(absent)} over {sar}. "
-                "Give AMSR2 files that cover the image in all four channels."
-            )
-        if (covered := min(counts.values()) / pixels["sea"]) < 1:
-            reporter.warning(
-                f"AMSR2 misses {max(1 - covered, 0.001):.1%} of the sea in {sar}. A model that "
-                "uses it predicts nothing there; more AMSR2 files would fill the gap."
-            )
+
+
+def _amsr2_coverage(
+    manifest: dict[str, Any], files: list[Brightness], sar: str, reporter: Reporter
+) -> float:
+    """The share of the imaged sea that has all four channels."""
+    counts = {name: manifest["statistics"][name]["count"] for name in AMSR2_CHANNELS}
+    if absent := [name for name, count in counts.items() if not count]:
+        raise NoCoverage(files, absent, sar)
+    covered = min(counts.values()) / manifest["pixels"]["sea"]
+    if covered < 1:
+        reporter.warning(
+            f"AMSR2 misses {max(1 - covered, 0.001):.1%} of the sea in {sar}. A model that "
+            "uses it predicts nothing there; more AMSR2 files would fill the gap."
+        )
+    return covered

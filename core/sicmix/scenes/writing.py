@@ -67,7 +67,7 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
         sar_file, status_file = create(SAR_FILE, packings), create(STATUS_FILE, ["status"], "uint8")
         labels_file = create(LABELS_FILE, sources) if sources else None
 
-        for window in reporter.track(grid.windows(), "Writing the scene", 0.1, 1.0):
+        for window in reporter.track(grid.windows(), "Writing the scene", 0.3, 1.0):
             numbers, land = content.draw_labels(window)
             if labels_file:
                 write_window(labels_file, window, numbers)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,11 @@ from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
 from sicmix.formats.grid import Window
+from sicmix.provenance import parse_time
 from sicmix.rasters.files import read_values
+from sicmix.vocabularies.names import time_in
+
+TIME_TAG = "ACQUISITION_START_TIME"
 
 _SAMPLE_ROWS = 64
 
@@ -52,6 +58,12 @@ def named_bands(dataset: DatasetReader, patterns: Mapping[str, str]) -> dict[str
         if channel:
             found[channel] = Band(dataset, index)
     return found
+
+
+def acquisition_time(dataset: DatasetReader) -> datetime | None:
+    with suppress(KeyError, ValueError):
+        return parse_time(dataset.tags()[TIME_TAG])
+    return time_in(Path(dataset.name).stem)
 
 
 def _channel_in(text: str, patterns: Mapping[str, str]) -> str | None:

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sicmix.formats.grid import Grid
+from sicmix.reporting import Reporter
 from sicmix.settings import GridSettings
 
 # Noise removal leaves calm water at or below zero power. It is data, so it gets a floor.
@@ -17,6 +18,8 @@ FLOOR_DB = -50.0
 
 class SarImage(ABC):
     paths: list[Path]
+    name: str  # the same for one acquisition, in whatever form it comes
+    sensor: str | None = None
     channels: tuple[str, ...]
     time: datetime | None
     simulated: bool
@@ -24,6 +27,13 @@ class SarImage(ABC):
     @abstractmethod
     def grid(self, settings: GridSettings) -> Grid:
         """The grid that a scene of this image gets."""
+
+    @abstractmethod
+    def outline(self, crs: str) -> np.ndarray:
+        """Points [N, 2] round the image."""
+
+    def stage(self, grid: Grid, scratch: Path, reporter: Reporter) -> None:  # noqa: B027
+        """Do what must precede `read` of parts of this grid. `scratch` lasts until `close`."""
 
     @abstractmethod
     def read(self, grid: Grid) -> np.ndarray:

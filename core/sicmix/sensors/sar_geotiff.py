@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from contextlib import ExitStack, suppress
-from datetime import datetime, timezone
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -16,18 +15,15 @@ from rasterio.io import DatasetReader
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.scene import BACKSCATTER, SAR_CHANNELS
-from sicmix.provenance import parse_time
 from sicmix.rasters.files import is_simulated, open_georeferenced
 from sicmix.rasters.projections import grid_over, output_crs, own_grid
 from sicmix.rasters.warping import Placement
-from sicmix.sensors.bands import Band, named_bands
+from sicmix.sensors.bands import Band, acquisition_time, named_bands
 from sicmix.sensors.sar import SarImage, to_decibels
 from sicmix.settings import GridSettings
 
-TIME_TAG = "ACQUISITION_START_TIME"
-
 _INCIDENCE = r"incid|(?<![a-z])(inc|ia|angle|theta)(?![a-z])"
-_PATTERNS = {
+PATTERNS = {
     **{name: rf"^(?!.*({_INCIDENCE})).*(?<![a-z]){name.lower()}(?![a-z])" for name in BACKSCATTER},
     "incidence": _INCIDENCE,
 }
@@ -37,6 +33,7 @@ _FILL_BELOW = -150.0  # such as −9999, where a file does not declare it
 class SarGeoTiff(SarImage):
     def __init__(self, paths: Sequence[Path], units: str) -> None:
         self.paths = list(paths)
+        self.name = paths[0].stem if len(paths) == 1 else image_stem(paths[0])
         with ExitStack() as files:
             datasets = [files.enter_context(open_georeferenced(path)) for path in paths]
             self._bands = _find_bands(datasets)
@@ -48,9 +45,9 @@ class SarGeoTiff(SarImage):
             }
             if "incidence" in self._bands:
                 _check_degrees(self._bands["incidence"])
-            self._placements = {name: Placement(b.dataset) for name, b in self._bands.items()}
+            self._placements = {name: Placement.of(b.dataset) for name, b in self._bands.items()}
             self._grids = {name: own_grid(band.dataset) for name, band in self._bands.items()}
-            self.time = _acquisition_time(datasets[0])
+            self.time = acquisition_time(datasets[0])
             self.simulated = any(map(is_simulated, datasets))
             self._files = files.pop_all()
 
@@ -62,6 +59,9 @@ class SarGeoTiff(SarImage):
             return own
         pixel_size = settings.pixel_size or float(f"{placement.pixel_size:.2g}")
         return grid_over(crs, placement.bounds_in(crs), pixel_size, str(self.paths[0]))
+
+    def outline(self, crs: str) -> np.ndarray:
+        return self._placements[self.channels[0]].outline(crs)
 
     def read(self, grid: Grid) -> np.ndarray:
         planes = []
@@ -90,10 +90,17 @@ class SarGeoTiff(SarImage):
         return values[None]
 
 
+def image_stem(path: Path) -> str:
+    """What the names of one image's files share, where each holds one channel."""
+    words = r"hh|hv|vv|vh|incid[a-z]*|inc|ia|angle|theta|sigma0|sigma_?nought|db|map"
+    stem = re.sub(rf"(?i)(?<![a-z])({words})(?![a-z])", "", path.stem)
+    return re.sub(r"[-_. ]+", "_", stem).strip("_") or path.absolute().parent.name
+
+
 def _find_bands(datasets: Sequence[DatasetReader]) -> dict[str, Band]:
     bands: dict[str, Band] = {}
     for dataset in datasets:
-        found = named_bands(dataset, _PATTERNS)
+        found = named_bands(dataset, PATTERNS)
         if not found:
             raise InputError(
                 f"{dataset.name} does not say what its {dataset.count} band(s) hold. Describe them "
@@ -141,15 +148,6 @@ def _check_degrees(band: Band) -> None:
             f"{band.dataset.name}: the incidence angle is typically {typical:.4g}. "
             "Give it in degrees."
         )
-
-
-def _acquisition_time(dataset: DatasetReader) -> datetime | None:
-    with suppress(KeyError, ValueError):
-        return parse_time(dataset.tags()[TIME_TAG])
-    if stamp := re.search(r"\d{8}T\d{6}", Path(dataset.name).name.upper()):
-        with suppress(ValueError):
-            return datetime.strptime(stamp[0], "%Y%m%dT%H%M%S").replace(tzinfo=timezone.utc)
-    return None
 
 
 def _as_window(grid: Grid, own: Grid | None) -> Window | None:

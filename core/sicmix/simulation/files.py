@@ -15,7 +15,7 @@ from sicmix.charts.geometry import projected
 from sicmix.formats.grid import Grid
 from sicmix.provenance import SIMULATED, time_text
 from sicmix.rasters.files import create_geotiff, write_window
-from sicmix.sensors.sar_geotiff import TIME_TAG
+from sicmix.sensors.bands import TIME_TAG
 from sicmix.simulation.agencies import LAND
 from sicmix.vocabularies.sigrid import ICE_FREE
 

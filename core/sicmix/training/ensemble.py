@@ -85,6 +85,15 @@ def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
         )
     if settings.members == 1:
         cautions.append("This model has one member, so its u_m is zero.")
+    sensors = {
+        role: sorted({scene.manifest["sensors"][role] for scene in splits.training} - {None})
+        for role in splits.inputs.sensor_roles
+    }
+    cautions += [
+        f"This model was trained on a mix of {' and '.join(names)}, which it cannot tell apart."
+        for names in sensors.values()
+        if len(names) > 1
+    ]
     return {
         "simulated": any(scene.simulated for scene in splits.scenes),
         "method": settings.method,
@@ -93,6 +102,7 @@ def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
         "inputs": asdict(splits.inputs),
         "convention": splits.training[0].table.convention,
         "sources": sorted({name for scene in splits.training for name in scene.table.sources}),
+        "sensors": sensors,
         "cautions": cautions,
         "scenes": {"train": _records(splits.training), "val": _records(splits.validation)},
     }

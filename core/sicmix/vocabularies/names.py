@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
 from datetime import datetime, timedelta, timezone
 
 _AGENCIES = {
@@ -16,7 +17,9 @@ _AGENCIES = {
 _STANDARD_NAMES = r"^s-?411_([a-z]+)_|^([a-z][a-z0-9-]*)_.+_\d{8}.*_pl_[a-z]"
 _WEEKLY = r"cexpr|sgrdr|^rgc_|^(ant)?arctic\d{6}|nic_(ant)?arc|^aari_"
 _FORECAST = r"^forecast_|_f(?!000)\d{3}(_|$)"
-_CLOCK = r"(?:[t_ ]?(?P<hour>[01]\d|2[0-3])(?::?(?P<minute>[0-5]\d)(?::?[0-5]\d)?)?)?(?!\d)"
+_CLOCK = (
+    r"(?:[t_ ]?(?P<hour>[01]\d|2[0-3])(?::?(?P<minute>[0-5]\d)(?::?(?P<second>[0-5]\d))?)?)?(?!\d)"
+)
 _DATES = (
     r"(?<!\d)(?P<day>\d\d)(?P<month>\d\d)(?P<year>\d{4})_cexpr",
     r"miz(?P<year>\d{4})(?P<ordinal>\d{3})",
@@ -49,6 +52,13 @@ def is_forecast(name: str) -> bool:
     return bool(re.search(_FORECAST, name.lower()))
 
 
+def time_in(text: str) -> datetime | None:
+    """None also for a date that reads both ways."""
+    with suppress(AmbiguousDate):
+        return (dated(text) or [None])[0]
+    return None
+
+
 def dated(text: str, order: str = "auto") -> tuple[datetime, bool] | None:
     """The time in a text, and whether it gives an hour. A date alone is taken at noon UTC.
 
@@ -72,12 +82,18 @@ def dated(text: str, order: str = "auto") -> tuple[datetime, bool] | None:
 
 
 def _time(
-    year: int, month: int = 1, day: int = 1, hour: int = 12, minute: int = 0, ordinal: int = 1
+    year: int,
+    month: int = 1,
+    day: int = 1,
+    hour: int = 12,
+    minute: int = 0,
+    second: int = 0,
+    ordinal: int = 1,
 ) -> datetime | None:
     if year < 100:
         year += 2000 if year < 70 else 1900
     try:
-        start = datetime(year, month, day, hour, minute, tzinfo=timezone.utc)
+        start = datetime(year, month, day, hour, minute, second, tzinfo=timezone.utc)
     except ValueError:
         return None
     return start + timedelta(days=ordinal - 1) if 1 <= ordinal <= 366 else None

@@ -141,3 +141,26 @@ def test_the_real_hh_clip_keeps_its_backscatter_and_its_area(tmp_path):
     assert np.nanmean(10 ** (after / 10)) == pytest.approx(np.mean(10 ** (before / 10)), rel=0.005)
     # The two polar stereographic projections have scales of 0.994 and 0.970 at the pole.
     assert result["pixels"]["sea"] == pytest.approx(before.size * (0.970 / 0.994) ** 2, rel=0.005)
+
+
+@pytest.mark.parametrize(("coarse", "land"), [(False, 800), (True, 400)])
+def test_a_land_layer_masks_unless_the_charts_overrule_it(tmp_path, coarse, land):
+    sar = write_raster(tmp_path / "sar.tif", sar_bands())
+    chart = write_chart(tmp_path / "c.shp", [cells(0, 0, 40, 40)], CT=["46"])
+    coast = write_chart(tmp_path / "coast.gpkg", [cells(30, -9, 90, 90)], NAME=["island"])
+    settings = PrepareSettings(coarse_land=coarse)
+    result = sicmix.prepare(sar, tmp_path / "scene", settings, charts=[chart], land=coast)
+    assert (result["pixels"]["land"], result["pixels"]["sea"]) == (land, 2000 - land)
+
+
+def test_the_real_hh_clip_predicts_under_a_model_of_hh_alone(tmp_path, tiny):
+    (clip,) = shared("data/sentinel1").glob("clip_HH_*.tif")
+    sea = sicmix.prepare(clip, tmp_path / "real", PrepareSettings(pixel_size=400))["pixels"]["sea"]
+    sar = write_raster(tmp_path / "sar.tif", sar_bands(), 400)
+    chart = write_chart(tmp_path / "c.shp", [cells(0, 0, 50, 40, 400)], CT=["46"])
+    sicmix.prepare(sar, tmp_path / "scene", charts=[chart])
+    for channels in ("HH", "all"):
+        sicmix.train([tmp_path / "scene"], tmp_path / channels, tiny(channels=channels, members=1))
+    assert sicmix.predict(tmp_path / "HH", tmp_path / "real", tmp_path / "out")["pixels"] == sea
+    with pytest.raises(sicmix.InputError, match="lacks HV, incidence"):
+        sicmix.predict(tmp_path / "all", tmp_path / "real", tmp_path / "refused")

@@ -1,0 +1,97 @@
+"""All that labels a scene or marks its land: charts, an AI4Arctic file's own, and a land layer."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from sicmix.charts.chart import Chart
+from sicmix.charts.drawing import ChartStack
+from sicmix.charts.land import Land
+from sicmix.charts.reading import counted
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.labels import Label, LabelTable
+from sicmix.provenance import hours_from, time_text
+from sicmix.reporting import Reporter
+from sicmix.sensors.ai4arctic.image import Ai4Arctic
+from sicmix.sensors.sar import SarImage
+from sicmix.settings import PrepareSettings
+
+
+class Labelling:
+    def __init__(
+        self,
+        image: SarImage,
+        grid: Grid,
+        charts: list[Chart],
+        land: Land | None,
+        settings: PrepareSettings,
+        scratch: Path,
+        reporter: Reporter,
+    ) -> None:
+        self._own = (
+            _OwnChart(image, grid, settings, reporter) if isinstance(image, Ai4Arctic) else None
+        )
+        own_sources = self._own.sources if self._own else ()
+        if repeated := [chart.title for chart in charts if chart.source in own_sources]:
+            reporter.warning(
+                f"{image.paths[0]} has its own chart of that source, "
+                f"so {', '.join(repeated)} is left out."
+            )
+        self.charts = [chart for chart in charts if chart.source not in own_sources]
+        self._stack = ChartStack(self.charts, grid, settings.convention, image.time)
+        self._stack.check_overlap(str(image.paths[0]), reporter)
+        self.table: LabelTable = self._stack.table
+        if self._own:
+            self.table = self._own.stage(self.table, scratch)
+        self._land, self._charts_first = land.on(grid) if land else None, settings.coarse_land
+
+    def draw(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """Entry numbers [A, H, W], and where there is land [H, W]."""
+        numbers, land = self._stack.draw(window)
+        if self._own:
+            own_numbers, own_land = self._own.draw(window)
+            numbers, land = np.concatenate([numbers, own_numbers]), land | own_land
+        if self._land:
+            drawn = self._land.draw(window) > 0
+            land |= drawn & ~numbers.any(0) if self._charts_first else drawn
+        return numbers, land
+
+
+class _OwnChart:
+    def __init__(
+        self, image: Ai4Arctic, grid: Grid, settings: PrepareSettings, reporter: Reporter
+    ) -> None:
+        self._image, self._grid = image, grid
+        self._legend = legend = image.legend(settings.convention)
+        self.sources = (image.source,) if legend else ()
+        if legend and legend.unknown:
+            problem = f"{image.chart_path} has unknown codes: {counted(legend.unknown)}."
+            if not settings.skip_unknown:
+                raise InputError(f"{problem} Leave those polygons unlabelled with --skip-unknown.")
+            reporter.warning(f"{problem} Those polygons are left unlabelled.")
+
+    def stage(self, table: LabelTable, scratch: Path) -> LabelTable:
+        """Get ready to draw, and return the table with this chart's entries added."""
+        image, readings = self._image, self._legend.readings if self._legend else {}
+        image.stage_chart(self._legend, scratch)
+        chart = image.chart_path.name, time_text(image.chart_time)
+        offset = hours_from(image.time, image.chart_time)
+        numbers = {label: number for number, label in enumerate(table.entries, 1)}
+        # The last place stands for every value that the legend lacks.
+        self._numbers = np.zeros(max(readings, default=0) + 2, np.uint16)
+        self._land = np.zeros(len(self._numbers), bool)
+        for value, reading in readings.items():
+            self._land[value] = reading.land
+            if reading.interval:
+                label = Label(image.source, reading.code, *reading.interval, *chart, offset)
+                self._numbers[value] = numbers.setdefault(label, len(numbers) + 1)
+        return replace(table, sources=table.sources + self.sources, entries=tuple(numbers))
+
+    def draw(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        values, land = self._image.read_chart(self._grid.part(window))
+        values = np.clip(values, -1, len(self._numbers) - 1)
+        return self._numbers[values][None][: len(self.sources)], land | self._land[values]

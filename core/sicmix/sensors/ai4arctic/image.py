@@ -1,0 +1,155 @@
+"""One AI4Arctic file as a SAR image that brings its own AMSR2 data, chart and land."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import Path
+
+import h5py
+import numpy as np
+from scipy.ndimage import distance_transform_edt, map_coordinates
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.scene import AMSR2_CHANNELS
+from sicmix.provenance import SIMULATED
+from sicmix.rasters.projections import extent, output_crs
+from sicmix.rasters.sphere import Caps
+from sicmix.reporting import Reporter
+from sicmix.sensors import hdf
+from sicmix.sensors.ai4arctic import variables
+from sicmix.sensors.ai4arctic.labels import Legend, read_legend
+from sicmix.sensors.radiometers.source import Brightness, plausible
+from sicmix.sensors.swath_image import ReadStrip, SwathImage, sampled
+from sicmix.vocabularies.names import time_in
+
+_NOTHING = -1
+
+
+class Ai4Arctic(SwathImage):
+    sensor = "Sentinel-1 EW with NERSC's noise removal"
+    channels = ("HH", "HV", "incidence")
+
+    def __init__(self, path: Path, reporter: Reporter) -> None:
+        super().__init__()
+        self.paths = [path]
+        with hdf.open_hdf(path) as file:
+            if not variables.is_scene(file):
+                raise InputError(
+                    f"{path} has no nersc_sar_primary, so it is no AI4Arctic scene. "
+                    "Give one of those, a Sentinel-1 product or a calibrated GeoTIFF."
+                )
+            self.geometry = variables.read_geometry(file)
+            self._ready = variables.is_ready_to_train(file)
+            self.simulated = SIMULATED in file.attrs
+            usual = variables.RAW_METRES * (2 if self._ready else 1)
+            self.spacing = float(hdf.attribute(file, "pixel_spacing", usual))
+            stated = (hdf.attribute(file, key, "") for key in ("original_id", "scene_id"))
+            names = " ".join(map(str, [path.stem, *stated]))
+            service = hdf.attribute(file, "ice_service")
+            flip = hdf.attribute(file, "flip", 0)
+            has_brightness = variables.CHANNELS[AMSR2_CHANNELS[0]][0] in file
+
+        start, agency = (
+            re.search(r"\d{8}T\d{6}", names),
+            re.search(r"_(dmi|cis)[_ ]", names.lower()),
+        )
+        self.time = time_in(start[0]) if start else None
+        self.source = str(service or (agency[1] if agency else "AI4Arctic")).upper()
+        self.chart_time = time_in(names.partition("_icechart_")[2].partition(" ")[0])
+        self.name = f"{start[0]}_{self.source}" if start else path.stem
+        self.brightness = _OwnBrightness(self) if has_brightness else None
+        # The test scenes keep their labels in a file of their own.
+        references = [path.with_name(f"{path.stem}_reference.nc")]
+        references.append(path.with_name(path.name.replace("_prep.nc", "_reference.nc")))
+        self.chart_path = next((file for file in references if file.is_file()), path)
+        if flip and not (isinstance(flip, float) and math.isnan(flip)) and flip != "0":
+            reporter.warning(f"{path} has flip = {flip}. Check that its coast lies in place.")
+
+    def legend(self, convention: str) -> Legend | None:
+        with hdf.open_hdf(self.chart_path) as file:
+            return read_legend(file, convention)
+
+    @contextmanager
+    def open_strips(self, scratch: Path) -> Iterator[ReadStrip]:
+        with hdf.open_hdf(self.paths[0]) as file:
+            # Without a raster of angles, those of the tie points serve.
+            channels = self.channels if self._ready else self.channels[:2]
+            for name in channels:
+                self._check_shape(hdf.variable(file, variables.CHANNELS[name][0]))
+
+            def read(strip: Window) -> np.ndarray:
+                planes = np.stack([variables.read_channel(file, n, _rows(strip)) for n in channels])
+                planes[:2] = 10 ** (planes[:2] / 10)
+                return planes
+
+            yield read
+
+    def stage_chart(self, legend: Legend | None, scratch: Path) -> None:
+        with hdf.open_hdf(self.paths[0]) as file, hdf.open_hdf(self.chart_path) as charted:
+            chart = self._check_shape(charted[legend.variable]) if legend else None
+            # In ready-to-train files land cannot be told from other gaps in the image.
+            has_land = "distance_map" in file and not self._ready
+            distance = self._check_shape(file["distance_map"]) if has_land else None
+
+            def read(strip: Window) -> np.ndarray:
+                planes = np.full((2, strip.height, strip.width), _NOTHING, np.int32)
+                if chart is not None:
+                    planes[0] = np.nan_to_num(hdf.values(chart, _rows(strip)), nan=_NOTHING)
+                planes[1] = distance is not None and hdf.stored(distance, _rows(strip)) == 0
+                return planes
+
+            self._chart = self.spool(scratch / "chart.tif", map(read, self.strips()))
+
+    def read_chart(self, grid: Grid) -> tuple[np.ndarray, np.ndarray]:
+        """The chart's values [H, W], −1 where it has none; and where there is land."""
+        line, pixel, _ = self.geometry.locate(grid)
+        inside = self.geometry.holds(line, pixel)
+        values, land = np.full(inside.shape, _NOTHING), np.zeros(inside.shape, bool)
+        if inside.any():
+            at = np.stack([line[inside], pixel[inside]])
+            values[inside], land[inside] = sampled(self._chart, at, 0)
+        return values, land
+
+    def _check_shape(self, dataset: h5py.Dataset) -> h5py.Dataset:
+        if dataset.shape != self.geometry.shape:
+            raise InputError(
+                f"{dataset.file.filename}: {dataset.name[1:]} has another size than the image of "
+                f"{self.paths[0].name}. Give the files as they were downloaded."
+            )
+        return dataset
+
+
+class _OwnBrightness(Brightness):
+    """Cells of 2 km in radar geometry, counted from the image's corner. They bear no time."""
+
+    sensor, time = "AMSR2", None
+
+    def __init__(self, image: Ai4Arctic) -> None:
+        self.path, self.simulated, self._geometry = image.paths[0], image.simulated, image.geometry
+
+    def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
+        with hdf.open_hdf(self.path) as file:
+            cells = [plausible(variables.read_channel(file, name)) for name in AMSR2_CHANNELS]
+        pixels_a_cell = round(self._geometry.shape[0] / len(cells[0]))
+        at = (self._geometry.locate(grid)[:2] + 0.5) / pixels_a_cell - 0.5
+        planes = [map_coordinates(_widened(plane), at, order=1, mode="nearest") for plane in cells]
+        return np.stack(planes), None
+
+    def reach(self) -> Caps:
+        crs = output_crs(None, self._geometry.latitude)
+        return Caps.of_rectangle(crs, extent(*self._geometry.outline(crs).T))
+
+
+def _widened(cells: np.ndarray) -> np.ndarray:
+    """Carry values two cells into each gap, which interpolation would otherwise widen."""
+    distance, nearest = distance_transform_edt(np.isnan(cells), return_indices=True)
+    return np.where(distance <= 2, cells[tuple(nearest)], np.nan)
+
+
+def _rows(strip: Window) -> slice:
+    return slice(strip.row, strip.row + strip.height)

@@ -1,0 +1,50 @@
+"""The chart inside a scene, which is a raster in radar geometry."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+import h5py
+import numpy as np
+
+from sicmix.errors import InputError
+from sicmix.intervals import Interval
+from sicmix.sensors import hdf
+from sicmix.vocabularies.decoding import Decoder, UnknownCode
+from sicmix.vocabularies.dialects import from_sigrid
+from sicmix.vocabularies.reading import Reading
+from sicmix.vocabularies.sigrid import RANGES
+
+_MASKED = 255
+# The ready-to-train classes at either end each merge several codes, so they get the union.
+_MERGED = {0: Reading("01", Interval(0.0, 0.1)), 10: Reading("91", Interval(0.9, 1.0))}
+
+
+@dataclass(frozen=True)
+class Legend:
+    variable: str
+    readings: dict[int, Reading]  # by the raster's value
+    unknown: Counter[str]
+
+
+def read_legend(file: h5py.File, convention: str) -> Legend | None:
+    if "SIC" in file:
+        readings = {tenths: from_sigrid(f"{tenths}0", convention) for tenths in range(1, 10)}
+        # Codes that the classes lack were passed through as they were.
+        readings |= {int(code): from_sigrid(code, convention) for code in (*RANGES, "98")}
+        return Legend("SIC", {**readings, **_MERGED, _MASKED: Reading()}, Counter())
+    if "polygon_icechart" not in file or "polygon_codes" not in file:
+        return None
+
+    lines = [hdf.as_python(line) for line in np.ravel(hdf.stored(file["polygon_codes"]))]
+    header, *rows = ([cell.strip() for cell in str(line).upper().split(";")] for line in lines)
+    if "CT" not in header or not all(len(row) == len(header) and row[0].isdigit() for row in rows):
+        raise InputError(f"{file.filename} has damaged polygon_codes. Download it again.")
+    legend, decoder = Legend("polygon_icechart", {}, Counter()), Decoder("CT", convention)
+    for row in rows:
+        try:
+            legend.readings[int(row[0])] = decoder.read(dict(zip(header, row)))
+        except UnknownCode as code:
+            legend.unknown[str(code)] += 1
+    return legend

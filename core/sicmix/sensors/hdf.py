@@ -1,0 +1,76 @@
+"""HDF5 and netCDF-4 files, through h5py."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import h5py
+import numpy as np
+
+from sicmix.errors import InputError
+
+SUFFIXES = (".h5", ".hdf5", ".he5", ".nc", ".nc4")
+
+
+@contextmanager
+def open_hdf(path: Path) -> Iterator[h5py.File]:
+    if not path.is_file():
+        raise InputError(f"{path} does not exist, or is a folder. Check the path.")
+    try:
+        # Locks fail on network drives. The cache holds a row of a large image's chunks.
+        file = h5py.File(path, "r", locking=False, rdcc_nbytes=2**27)
+    except OSError:
+        raise InputError(
+            f"{path} is cut off, or neither HDF5 nor netCDF-4. Download it again."
+        ) from None
+    with file:
+        yield file
+
+
+def variable(group: h5py.Group, *names: str) -> h5py.Dataset:
+    """The first of these that the group has."""
+    for name in names:
+        if name in group:
+            return group[name]
+    raise InputError(f"{group.file.filename} lacks {names[0]!r}. Download the whole product.")
+
+
+def attribute(holder: h5py.Group | h5py.Dataset, name: str, default: Any = None) -> Any:
+    """A number or text, though it be stored as bytes or as an array of one."""
+    values = np.ravel(holder.attrs.get(name, []))
+    if not len(values) or isinstance(values[0], h5py.Empty):
+        return default
+    return as_python(values[0])
+
+
+def as_python(value: Any) -> Any:
+    value = value.item() if isinstance(value, np.generic) else value
+    return value.decode("utf-8", "replace").strip("\0") if isinstance(value, bytes) else value
+
+
+def stored(dataset: h5py.Dataset, rows: slice = slice(None)) -> np.ndarray:
+    try:
+        return dataset[rows]
+    except OSError:
+        raise InputError(
+            f"{dataset.file.filename} is damaged in {dataset.name}. Download it again."
+        ) from None
+
+
+def values(
+    dataset: h5py.Dataset, rows: slice = slice(None), dtype: type = np.float32
+) -> np.ndarray:
+    """With the scale and offset applied, and NaN for fill values."""
+    numbers = stored(dataset, rows)
+    result: np.ndarray = numbers.astype(dtype)
+    for name in ("_FillValue", "missing_value"):
+        if name in dataset.attrs:
+            result[numbers == attribute(dataset, name)] = np.nan
+    if numbers.dtype.kind == "f":
+        result[np.abs(result) > 1e30] = np.nan  # netCDF's own fill, which is not declared
+    result *= float(attribute(dataset, "SCALE FACTOR", attribute(dataset, "scale_factor", 1)))
+    result += float(attribute(dataset, "add_offset", 0))
+    return result

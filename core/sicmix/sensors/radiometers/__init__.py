@@ -1,0 +1,1 @@
+"""Passive-microwave brightness temperatures from AMSR2 and AMSR3."""

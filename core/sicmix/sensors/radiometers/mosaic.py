@@ -1,0 +1,69 @@
+"""Several files of brightness temperatures as one field."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid
+from sicmix.formats.scene import AMSR2_CHANNELS
+from sicmix.provenance import hours_from, time_text
+from sicmix.reporting import Reporter
+from sicmix.sensors.radiometers.source import Brightness
+
+_STALE_HOURS = 24
+
+
+class NoCoverage(InputError):
+    """The files are sound, but lie elsewhere."""
+
+    def __init__(self, files: Sequence[Brightness], channels: Sequence[str], image: str) -> None:
+        super().__init__(
+            f"{', '.join(str(file.path) for file in files)} has no {', '.join(channels)} over "
+            f"{image}. Give AMSR2 files that cover the image in all four channels."
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Mosaic:
+    kelvin: np.ndarray
+    sensor: str
+    simulated: bool
+    files: list[dict[str, Any]]  # those that were used, the nearest in time first
+
+
+def mosaic(
+    files: Sequence[Brightness], grid: Grid, time: datetime | None, image: str, reporter: Reporter
+) -> Mosaic:
+    """Each cell takes the file that saw it nearest to `time`. Undated files follow, in order."""
+    passes = [(file, *file.read(grid)) for file in files]
+    passes = [seen for seen in passes if np.isfinite(seen[1]).any()]
+    passes.sort(
+        key=lambda seen: abs(h) if (h := hours_from(time, seen[2])) is not None else math.inf
+    )
+
+    merged = np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan, np.float32)
+    used, simulated = [], False
+    for file, kelvin, seen in passes:
+        fills = np.isnan(merged) & np.isfinite(kelvin)
+        if not fills.any():
+            continue
+        if file.sensor != passes[0][0].sensor:
+            reporter.warning(
+                f"{file.path} is left out: it is {file.sensor}, and a scene has one radiometer."
+            )
+            continue
+        merged[fills], offset = kelvin[fills], hours_from(time, seen)
+        simulated |= file.simulated
+        used.append({"name": file.path.name, "time": time_text(seen), "offset_hours": offset})
+        if abs(offset or 0) > _STALE_HOURS:
+            reporter.warning(f"{file.path} is {abs(offset or 0):.0f} hours from {image}.")
+    if absent := [name for name, plane in zip(AMSR2_CHANNELS, merged) if np.isnan(plane).all()]:
+        raise NoCoverage(files, absent, image)
+    return Mosaic(merged, passes[0][0].sensor, simulated, used)

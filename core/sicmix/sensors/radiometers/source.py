@@ -1,0 +1,33 @@
+"""What every reader of brightness temperatures offers."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from sicmix.formats.grid import Grid
+from sicmix.rasters.sphere import Caps
+
+COLDEST, WARMEST = 30.0, 350.0  # kelvin; anything beyond is a fill value
+
+
+class Brightness(ABC):
+    path: Path
+    sensor: str  # AMSR2 or AMSR3
+    time: datetime | None  # the middle of its period
+    simulated: bool
+
+    @abstractmethod
+    def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
+        """Kelvin [4, H, W] with NaN for what the file lacks, and when it saw the grid."""
+
+    @abstractmethod
+    def reach(self) -> Caps:
+        """Roughly where it has data."""
+
+
+def plausible(kelvin: np.ndarray) -> np.ndarray:
+    return np.where((kelvin > COLDEST) & (kelvin < WARMEST), kelvin, np.nan)

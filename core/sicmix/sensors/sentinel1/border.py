@@ -1,0 +1,54 @@
+"""Border noise: before processor 2.90, an image's rim holds small numbers instead of zeros.
+
+ESA's test fails calm water too. Here only the run that reaches the edge is masked: it ends at
+the first pixel that passes, along with most of the next few.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from sicmix.formats.grid import Window
+from sicmix.sensors.sentinel1.radiometry import Radiometry
+
+_WIDEST = 2000
+_AHEAD, _NEEDED = 8, 5
+
+
+class Border:
+    """Found in the co-polarised band, and masked in both."""
+
+    def __init__(
+        self, read: Callable[[Window], np.ndarray], radiometry: Radiometry, strips: list[Window]
+    ) -> None:
+        self._lines, self._pixels = strips[-1].row + strips[-1].height, strips[0].width
+        left, right, top, bottom = [], [], [], []
+        for strip in strips:
+            numbers = read(strip)
+            passed = numbers >= 30
+            passed &= np.square(numbers, dtype=np.float32) - radiometry.noise(strip) >= 0.5
+            left.append(_run(passed.T))
+            right.append(_run(passed.T[::-1]))
+            if strip.row < _WIDEST:
+                top.append(passed)
+            if strip.row + strip.height > self._lines - _WIDEST:
+                bottom.append(passed)
+        self._left, self._right = np.concatenate(left), np.concatenate(right)
+        self._top, self._bottom = _run(np.vstack(top)), _run(np.vstack(bottom)[::-1])
+
+    def mask(self, strip: Window) -> np.ndarray:
+        line, pixel = strip.row + np.arange(strip.height)[:, None], np.arange(self._pixels)
+        sides = (pixel < self._left[line]) | (pixel >= self._pixels - self._right[line])
+        return sides | (line < self._top) | (line >= self._lines - self._bottom)
+
+
+def _run(passed: np.ndarray) -> np.ndarray:
+    """For each column, how many rows from the first are border."""
+    passed = passed[:_WIDEST]
+    ahead = np.zeros(passed.shape, np.uint8)
+    for shift in range(min(_AHEAD, len(passed))):
+        ahead[: len(passed) - shift] += passed[shift:]
+    ends = passed & (ahead >= _NEEDED)
+    return np.where(ends.any(0), ends.argmax(0), len(passed))

@@ -1,0 +1,134 @@
+"""One GRD product as a SAR image."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+
+from sicmix.containers import Container
+from sicmix.errors import InputError
+from sicmix.formats.grid import Window
+from sicmix.provenance import SIMULATED, parse_time
+from sicmix.rasters.files import open_geotiff, read_stored
+from sicmix.reporting import Reporter
+from sicmix.sensors.sentinel1.border import Border
+from sicmix.sensors.sentinel1.layout import find_layout
+from sicmix.sensors.sentinel1.radiometry import Radiometry
+from sicmix.sensors.sentinel1.xml_files import Node
+from sicmix.sensors.swath_geometry import SwathGeometry, at_sea_level
+from sicmix.sensors.swath_image import ReadStrip, SwathImage
+
+_IMAGE = "imageAnnotation/imageInformation/"
+_DENOISED = "imageAnnotation/processingInformation/thermalNoiseCorrectionPerformed"
+_POINT = ("line", "pixel", "longitude", "latitude", "incidenceAngle", "height")
+_SOUND_NOISE_FROM = 2.53  # the processor's version
+_S1C_CALIBRATED_FROM = parse_time("2025-05-19T12:00")
+
+
+class Sentinel1(SwathImage):
+    def __init__(self, path: Path, reporter: Reporter) -> None:
+        super().__init__()
+        self.paths = [path]
+        with closing(Container(path)) as container:
+            self._layout = find_layout(container)
+            first = next(iter(self._layout.bands.values()))
+            annotation = _parse(container, first["annotation"])
+            manifest = container.read(self._layout.manifest) if self._layout.manifest else b""
+
+        if (kind := annotation.text("adsHeader/productType")) not in ("GRD", ""):
+            raise InputError(f"{path} is an {kind} product. Download the GRD one of the same pass.")
+        try:
+            self.time = parse_time(annotation.text("adsHeader/startTime"))
+        except ValueError:
+            raise annotation.damaged("startTime") from None
+        mission, mode = annotation.text("adsHeader/missionId"), annotation.text("adsHeader/mode")
+        self.name = f"{mission}_{mode}_{self.time:%Y%m%dT%H%M%S}"
+        self.sensor = f"Sentinel-1 {mode}"
+        self.channels = (*self._layout.bands, "incidence")
+        self.simulated = bool(annotation.all(SIMULATED))
+        self.spacing = annotation.number(_IMAGE + "rangePixelSpacing")
+        self.geometry = _geometry(annotation, self.spacing)
+        self._denoised = annotation.text(_DENOISED).lower() == "true"
+
+        if missing := " and ".join(self._layout.missing):
+            reporter.warning(f"{path} has no measurement of {missing}, so the scene lacks it.")
+        version = re.search(rb'name="Sentinel-1 IPF"\s+version="(\d+\.\d+)"', manifest)
+        if version and float(version[1]) < _SOUND_NOISE_FROM:
+            reporter.warning(
+                f"{path} is from processor {float(version[1])}, whose noise vectors are unsound. "
+                "Thermal noise will remain, most of all in the cross-polarised band."
+            )
+        if (mission, mode) == ("S1C", "EW") and self.time < _S1C_CALIBRATED_FROM:
+            reporter.warning(f"{path} predates the calibration of Sentinel-1C's EW mode.")
+
+    @contextmanager
+    def open_strips(self, scratch: Path) -> Iterator[ReadStrip]:
+        with ExitStack() as files:
+            container = files.enter_context(closing(Container(self.paths[0])))
+            bands = [
+                (
+                    files.enter_context(self._measurement(container, names, scratch)),
+                    Radiometry(
+                        _parse(container, names["calibration"]),
+                        _parse(container, names["noise"]),
+                        self.geometry.shape[1],
+                        self._denoised,
+                    ),
+                )
+                for names in self._layout.bands.values()
+            ]
+            has_border = bands[0][1].old_format and self.channels[0] in ("HH", "VV")
+            border = Border(*bands[0], self.strips()) if has_border else None
+
+            def read(strip: Window) -> np.ndarray:
+                power = np.stack([tables.sigma_nought(dn(strip), strip) for dn, tables in bands])
+                if border:
+                    power[:, border.mask(strip)] = np.nan
+                return power
+
+            yield read
+
+    @contextmanager
+    def _measurement(
+        self, container: Container, names: dict[str, PurePosixPath], scratch: Path
+    ) -> Iterator[Callable[[Window], np.ndarray]]:
+        """Unpacked first, which checks a zip's checksum, as reading it in place would not."""
+        name = names["measurement"]
+        spare, title = scratch / f"measurement-{len(list(scratch.iterdir()))}.tif", name.name
+        try:
+            with open_geotiff(container.local(name, spare)) as file:
+                if file.shape != self.geometry.shape or np.dtype(file.dtypes[0]).kind not in "ui":
+                    lines, pixels = self.geometry.shape
+                    raise InputError(
+                        f"{title} is {file.height} × {file.width} of {file.dtypes[0]}, but its "
+                        f"annotation is for {lines} × {pixels} digital numbers. Give the product "
+                        "as it was downloaded."
+                    )
+                yield lambda strip: read_stored(file, strip)[0]
+        except InputError as error:
+            message = str(error).replace(str(spare.absolute()), title).replace(str(spare), title)
+            where = "" if str(self.paths[0]) in message else f"{self.paths[0]}: "
+            raise InputError(where + message) from None
+        finally:
+            spare.unlink(missing_ok=True)
+
+
+def _parse(container: Container, name: PurePosixPath) -> Node:
+    return Node.parse(container.read(name), f"{container.path}/{name}")
+
+
+def _geometry(annotation: Node, spacing: float) -> SwathGeometry:
+    nodes = annotation.all("geolocationGrid/*/geolocationGridPoint")
+    points = np.array([[node.number(name) for name in _POINT] for node in nodes]).reshape(-1, 6)
+    line, pixel, longitude, latitude, incidence, height = points.T
+    lines, pixels = (int(annotation.number(f"{_IMAGE}numberOf{n}")) for n in ("Lines", "Samples"))
+    if min(lines, pixels, spacing) <= 0:
+        raise annotation.damaged("image size")
+    pixel = at_sea_level(pixel, height, incidence, spacing)
+    return SwathGeometry(
+        annotation.file, (lines, pixels), line, pixel, longitude, latitude, incidence
+    )

@@ -1,0 +1,91 @@
+"""σ⁰ = (DN² − range noise × azimuth noise) / A², from the calibration and noise files."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from sicmix.formats.grid import Window
+from sicmix.sensors.sentinel1.xml_files import Node
+
+_OLD_NOISE, _RANGE_NOISE = ("noiseVector", "noiseLut"), ("noiseRangeVector", "noiseRangeLut")
+_LIMITS = {
+    "firstAzimuthLine": 0,
+    "lastAzimuthLine": 10**9,
+    "firstRangeSample": 0,
+    "lastRangeSample": 10**9,
+}
+
+
+class Radiometry:
+    """Of one polarisation. Windows span whole lines."""
+
+    def __init__(self, calibration: Node, noise: Node, width: int, denoised: bool) -> None:
+        self._gain = _Table(calibration, "calibrationVector", "sigmaNought", width)
+        if not (self._gain.rows > 0).all():
+            raise calibration.damaged("sigmaNought")
+        self.old_format = not noise.all("noiseRangeVectorList")
+        names = _OLD_NOISE if self.old_format else _RANGE_NOISE
+        self._range = None if denoised else _Table(noise, *names, width)
+        self._blocks = [_Block(node) for node in noise.all("*/noiseAzimuthVector")]
+
+    def noise(self, window: Window) -> np.ndarray:
+        """In DN². Where no azimuth block applies, its factor is 1."""
+        if self._range is None:
+            return np.zeros((window.height, window.width), np.float32)
+        factor = np.ones((window.height, window.width), np.float32)
+        for block in self._blocks:
+            block.fill(factor, window)
+        return self._range.over(window) * factor
+
+    def sigma_nought(self, numbers: np.ndarray, window: Window) -> np.ndarray:
+        """Negative results stay: they are calm water, and must count in an average."""
+        power = np.square(numbers, dtype=np.float32) - self.noise(window)
+        power /= np.square(self._gain.over(window))
+        power[numbers == 0] = np.nan
+        return power
+
+
+class _Table:
+    """Vectors, each with nodes of its own: bilinear between them, and held beyond them."""
+
+    def __init__(self, file: Node, vector: str, values: str, width: int) -> None:
+        rows = {}
+        for node in file.all(f"*/{vector}"):
+            pixels, levels = node.numbers("pixel"), node.numbers(values)
+            if len(pixels) != len(levels) or not np.isfinite(levels).all():
+                raise file.damaged(values)
+            if len(pixels):
+                order = np.argsort(pixels, kind="stable")
+                row = np.interp(np.arange(width), pixels[order], levels[order])
+                rows[node.number("line")] = row
+        if not rows:
+            raise file.damaged(vector)
+        self._lines = sorted(rows)
+        self.rows = np.array([rows[line] for line in self._lines], np.float32)
+
+    def over(self, window: Window) -> np.ndarray:
+        lines, last = window.row + np.arange(window.height), len(self.rows) - 1
+        position = np.interp(lines, self._lines, np.arange(last + 1))
+        before = position.astype(int)
+        first, second = self.rows[before], self.rows[np.minimum(before + 1, last)]
+        return first + (second - first) * (position - before).astype(np.float32)[:, None]
+
+
+class _Block:
+    """A rectangle of one sub-swath, with a factor that varies along it."""
+
+    def __init__(self, node: Node) -> None:
+        limits = [int(node.number(name, default)) for name, default in _LIMITS.items()]
+        self._first, self._last, left, right = limits
+        self._columns = slice(max(left, 0), right + 1)
+        self._lines, self._factors = node.numbers("line"), node.numbers("noiseAzimuthLut")
+        if len(self._factors) <= 1:
+            self._lines, self._factors = np.zeros(1), np.append(self._factors, 1)[:1]
+        if len(self._lines) != len(self._factors):
+            raise node.damaged("noiseAzimuthLut")
+
+    def fill(self, factor: np.ndarray, window: Window) -> None:
+        end = window.row + window.height
+        lines = np.arange(max(self._first, window.row), min(self._last + 1, end))
+        values = np.interp(lines, self._lines, self._factors)
+        factor[lines - window.row, self._columns] = values[:, None]

@@ -1,0 +1,86 @@
+"""Where the pixels of an image in radar geometry lie, from its tie points."""
+
+from __future__ import annotations
+
+import numpy as np
+from scipy.interpolate import RBFInterpolator
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid
+from sicmix.rasters.projections import LONLAT, rim, transformer
+
+_NODE_METRES = 2000  # between nodes this far apart, the mapping is linear to within centimetres
+_MOST_POINTS = 4000
+
+
+class SwathGeometry:
+    """Splines through the tie points, fitted in the map's plane so that 180° and the pole are
+    ordinary places. Line and pixel numbers stand for pixel centres.
+    """
+
+    def __init__(
+        self,
+        subject: str,
+        shape: tuple[int, int],
+        line: np.ndarray,
+        pixel: np.ndarray,
+        longitude: np.ndarray,
+        latitude: np.ndarray,
+        incidence: np.ndarray,
+    ) -> None:
+        points = np.column_stack([line, pixel, incidence, longitude, latitude]).astype(float)
+        points = points[np.isfinite(points).all(1) & (np.abs(points[:, 4]) <= 90)]
+        points = np.unique(points, axis=0)
+        if not 4 <= len(points) <= _MOST_POINTS or not np.ptp(points, axis=0)[:2].all():
+            raise InputError(f"{subject} has no usable geolocation grid. Download it again.")
+        self.shape, self.latitude = shape, float(points[:, 4].mean())
+        self._subject, self._image, self._lonlat = subject, points[:, :3], points[:, 3:]
+        self._inverses: dict[str, RBFInterpolator] = {}
+
+    def outline(self, crs: str) -> np.ndarray:
+        """Points [N, 2] round the image's outer edge."""
+        return self._spline(self._image[:, :2], self._on_map(crs))(rim(*self.shape) - 0.5)
+
+    def locate(self, grid: Grid) -> np.ndarray:
+        """Line, pixel and incidence angle [3, H, W] at the centres of the grid's pixels."""
+        if grid.crs not in self._inverses:
+            self._inverses[grid.crs] = self._spline(self._on_map(grid.crs), self._image)
+        step = int(np.clip(_NODE_METRES / grid.pixel_size, 1, 64))
+        (rows, down), (columns, across) = (_nodes(n, step) for n in (grid.height, grid.width))
+        x, y = np.meshgrid(
+            grid.left + (columns + 0.5) * grid.pixel_size, grid.top - (rows + 0.5) * grid.pixel_size
+        )
+        nodes = self._inverses[grid.crs](np.column_stack([x.ravel(), y.ravel()]))
+        return down @ nodes.T.reshape(3, *x.shape) @ across.T
+
+    def holds(self, line: np.ndarray, pixel: np.ndarray) -> np.ndarray:
+        lines, pixels = self.shape
+        return (line >= -0.5) & (line < lines - 0.5) & (pixel >= -0.5) & (pixel < pixels - 0.5)
+
+    def _on_map(self, crs: str) -> np.ndarray:
+        points = np.column_stack(transformer(LONLAT, crs).transform(*self._lonlat.T))
+        if not np.isfinite(points).all():
+            raise InputError(f"{self._subject} cannot be drawn in {crs}. Choose another --crs.")
+        return points
+
+    def _spline(self, points: np.ndarray, values: np.ndarray) -> RBFInterpolator:
+        scale = 1 / np.ptp(points, axis=0).max()
+        try:
+            return RBFInterpolator(points, values, epsilon=scale, degree=1 + (len(points) >= 100))
+        except np.linalg.LinAlgError:
+            raise InputError(
+                f"{self._subject} has a geolocation grid that folds on itself. Download it again."
+            ) from None
+
+
+def at_sea_level(
+    pixel: np.ndarray, height: np.ndarray, incidence: np.ndarray, spacing: float
+) -> np.ndarray:
+    """Where tie points would be imaged without their terrain, which leans towards the radar."""
+    return pixel + np.nan_to_num(height) / np.tan(np.radians(incidence)) / spacing
+
+
+def _nodes(count: int, step: int) -> tuple[np.ndarray, np.ndarray]:
+    """Every `step`th index, and the weights [count, nodes] that interpolate between them."""
+    nodes = np.arange(0, count + step - 1, step)
+    return nodes, np.maximum(0, 1 - np.abs(np.arange(count)[:, None] - nodes) / step)

@@ -1,0 +1,135 @@
+"""Geocode an image in radar geometry, in bounded memory.
+
+One pass along the image calibrates it and averages it down to about the output's pixel size,
+into a tiled scratch file. Each output window is then interpolated from that.
+"""
+
+from __future__ import annotations
+
+import warnings
+from abc import abstractmethod
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack
+from pathlib import Path
+
+import numpy as np
+import rasterio
+from rasterio.errors import NotGeoreferencedWarning
+from scipy.ndimage import map_coordinates
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.scene import BACKSCATTER
+from sicmix.rasters.files import open_geotiff, read_stored, write_window
+from sicmix.rasters.projections import extent, grid_over, output_crs
+from sicmix.reporting import Reporter
+from sicmix.sensors.sar import SarImage, to_decibels
+from sicmix.sensors.swath_geometry import SwathGeometry
+from sicmix.settings import GridSettings
+
+ReadStrip = Callable[[Window], np.ndarray]
+
+_USUAL_PIXEL_METRES = 40.0
+_STRIP_LINES = 256
+
+
+class SwathImage(SarImage):
+    geometry: SwathGeometry
+    spacing: float  # metres between its pixels
+
+    def __init__(self) -> None:
+        self._scratch_files = ExitStack()
+
+    @abstractmethod
+    def open_strips(self, scratch: Path) -> AbstractContextManager[ReadStrip]:
+        """Gives whole lines [C, H, W] of linear power, with NaN for no data.
+
+        Incidence may follow as a last plane. Otherwise the tie points supply it.
+        """
+
+    def grid(self, settings: GridSettings) -> Grid:
+        crs = output_crs(settings.crs, self.geometry.latitude)
+        pixel_size = settings.pixel_size or max(_USUAL_PIXEL_METRES, round(self.spacing, 0))
+        return grid_over(crs, extent(*self.outline(crs).T), pixel_size, str(self.paths[0]))
+
+    def outline(self, crs: str) -> np.ndarray:
+        return self.geometry.outline(crs)
+
+    def stage(self, grid: Grid, scratch: Path, reporter: Reporter) -> None:
+        self._looks = looks = int(np.clip(round(grid.pixel_size / self.spacing), 1, _STRIP_LINES))
+        with self.open_strips(scratch) as read:
+            strips = reporter.track(self.strips(looks), "Calibrating", 0.03, 0.3)
+            self._power = self.spool(
+                scratch / "power.tif", (_averaged(read(strip), looks) for strip in strips), looks
+            )
+
+    def read(self, grid: Grid) -> np.ndarray:
+        line, pixel, incidence = self.geometry.locate(grid)
+        inside = self.geometry.holds(line, pixel)
+        planes = np.full((len(self.channels), *inside.shape), np.nan, np.float32)
+        if inside.any():
+            at = (np.stack([line[inside], pixel[inside]]) + 0.5) / self._looks - 0.5
+            planes[-1, inside] = incidence[inside]
+            for plane, name, values in zip(planes, self.channels, sampled(self._power, at, 1)):
+                plane[inside] = to_decibels(values) if name in BACKSCATTER else values
+        return planes
+
+    def close(self) -> None:
+        self._scratch_files.close()
+
+    def strips(self, looks: int = 1) -> list[Window]:
+        (lines, pixels), height = self.geometry.shape, _STRIP_LINES // looks * looks
+        return [Window(row, 0, min(height, lines - row), pixels) for row in range(0, lines, height)]
+
+    def spool(
+        self, path: Path, strips: Iterable[np.ndarray], looks: int = 1
+    ) -> rasterio.DatasetReader:
+        """Write strips [C, H, W] to a scratch file, which stays open until `close`."""
+        height, width = (-(-side // looks) for side in self.geometry.shape)
+        file, row = None, 0
+        with ExitStack() as writing, warnings.catch_warnings():
+            warnings.simplefilter("ignore", NotGeoreferencedWarning)
+            for strip in strips:
+                layout = {"dtype": strip.dtype, "tiled": True, "interleave": "band"}
+                file = file or writing.enter_context(
+                    rasterio.open(path, "w", "GTiff", width, height, len(strip), **layout)
+                )
+                write_window(file, Window(row, 0, *strip.shape[1:]), strip)
+                row += strip.shape[1]
+        if row != height:
+            raise InputError(f"{self.paths[0]} has lines missing. Download it again.")
+        return self._scratch_files.enter_context(open_geotiff(path))
+
+
+def sampled(file: rasterio.DatasetReader, at: np.ndarray, order: int) -> Iterator[np.ndarray]:
+    """Each band at rows and columns [2, N]: nearest for order 0, bilinear for 1.
+
+    A point is NaN where its nearest pixel is. Elsewhere, NaN neighbours carry no weight.
+    """
+    first = np.maximum(np.floor(at.min(1)), 0).astype(int)
+    height, width = np.ceil(at.max(1)).astype(int) - first + 1
+    window = Window(int(first[0]), int(first[1]), int(height), int(width)).clipped(*file.shape)
+    at = at - first[:, None]
+    for band in read_stored(file, window):
+        gaps = np.isnan(band)
+        values = map_coordinates(np.where(gaps, 0, band), at, order=order, mode="nearest")
+        if gaps.any():
+            weight = map_coordinates((~gaps).astype(np.float32), at, order=order, mode="nearest")
+            values /= np.where(map_coordinates(gaps, at, order=0, mode="nearest"), np.nan, weight)
+        yield values
+
+
+def _averaged(strip: np.ndarray, looks: int) -> np.ndarray:
+    """The mean of each block of looks × looks, where at least half of it has data."""
+    if looks == 1:
+        return strip
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        for axis in (1, 2):
+            starts = np.arange(0, values.shape[axis], looks)
+            values = np.add.reduceat(values, starts, axis, np.float32)
+        return values
+
+    valid = np.isfinite(strip)
+    count, size = sums(valid), sums(np.ones_like(valid[:1]))
+    return sums(np.where(valid, strip, 0)) / np.where(2 * count >= size, count, np.float32("nan"))

@@ -12,6 +12,8 @@ from sicmix.errors import InputError
 from sicmix.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from sicmix.archive.match import match
+    from sicmix.archive.survey import describe
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
     from sicmix.prediction.predict import predict
@@ -22,8 +24,10 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "cramer_distance": "sicmix.losses.cramer",
+    "describe": "sicmix.archive.survey",
     "harmonize": "sicmix.scenes.harmonize",
     "inspect": "sicmix.inspection",
+    "match": "sicmix.archive.match",
     "predict": "sicmix.prediction.predict",
     "prepare": "sicmix.scenes.prepare",
     "simulate": "sicmix.simulation.archive",
@@ -34,8 +38,10 @@ __all__ = [
     "InputError",
     "__version__",
     "cramer_distance",
+    "describe",
     "harmonize",
     "inspect",
+    "match",
     "predict",
     "prepare",
     "simulate",

@@ -23,6 +23,10 @@ def scopes(text: str | None) -> list[str]:
     return [scope for scope, _ in _items(text) if scope]
 
 
+def values_of(text: str | None) -> list[str]:
+    return [value for _, value in _items(text)]
+
+
 def _items(text: str | None) -> list[tuple[str, str]]:
     items = []
     for item in [text] if text and os.path.isfile(text) else (text or "").split(";"):  # noqa: PTH113

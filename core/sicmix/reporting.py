@@ -30,8 +30,32 @@ class Reporter:
             yield item
             self.progress(start + (end - start) * done / len(items), stage)
 
+    def part(self, start: float, end: float, title: str = "") -> Reporter:
+        """For a job within this one, which takes its progress from `start` to `end`."""
+        return _Part(self, start, end, title)
 
-QUIET = Reporter()
+
+class _Part(Reporter):
+    def __init__(self, whole: Reporter, start: float, end: float, title: str) -> None:
+        self._whole, self._start, self._end, self._title = whole, start, end, title
+
+    def progress(self, fraction: float, stage: str) -> None:
+        stage = f"{self._title}: {stage}" if self._title else stage
+        self._whole.progress(self._start + (self._end - self._start) * fraction, stage)
+
+    def metrics(self, values: Mapping[str, float | None]) -> None:
+        self._whole.metrics(values)
+
+    def warning(self, message: str) -> None:
+        self._whole.warning(message)
+
+
+class _Silent(Reporter):
+    def warning(self, message: str) -> None:
+        pass
+
+
+QUIET, SILENT = Reporter(), _Silent()
 
 
 def describe_epoch(values: Mapping[str, float | None]) -> str:

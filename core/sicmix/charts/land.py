@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,11 @@ class Land:
                 f"Name the land, as in --land '{path}|layername={layers[0].names[0]}'."
             )
         self.crs, self.polygons = placed(layers[0], reporter)
+
+    @property
+    def key(self) -> str:
+        """The same for the same polygons."""
+        return hashlib.sha256(shapely.get_coordinates(self.polygons).tobytes()).hexdigest()[:16]
 
     def on(self, grid: Grid) -> Canvas:
         moved = projected_onto(self.polygons, self.crs, grid)

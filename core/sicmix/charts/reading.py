@@ -76,7 +76,7 @@ def split_source(argument: PathLike) -> tuple[str | None, Path]:
 
 def warn_of_idle_overrides(names: list[str], settings: ChartSettings, reporter: Reporter) -> None:
     """A mistyped NAME would otherwise leave its chart silently as detected."""
-    for key, setting in ChartSettings.described().items():
+    for key, setting in settings.described().items():
         for scope in scopes(getattr(settings, key)) if setting.per_chart else ():
             if for_chart(f"{scope}=used", *names) is None:
                 reporter.warning(f"{flag(key)} names {scope}, which is no chart's source or file.")

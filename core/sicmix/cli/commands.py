@@ -20,7 +20,7 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser("sicmix", description=(sicmix.__doc__ or "").partition("\n")[0])
     parser.add_argument("--version", action="version", version=f"sicmix {sicmix.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for add in (_harmonize, _prepare, _train, _predict, _inspect, _simulate):
+    for add in (_describe, _harmonize, _prepare, _match, _train, _predict, _inspect, _simulate):
         name, summary = add.__name__.lstrip("_"), add.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=add(command), describe=getattr(summaries, name))
@@ -34,6 +34,13 @@ def build_parser() -> ArgumentParser:
 
 
 Run = Callable[[Namespace, Reporter], Any]
+
+
+def _describe(parser: ArgumentParser) -> Run:
+    """Show what is detected in files and folders: agency, time, field and channels."""
+    parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
+    chosen = _settings(parser, settings.ReadSettings)
+    return lambda o, reporter: sicmix.describe(o.paths, chosen(o), reporter=reporter)
 
 
 def _harmonize(parser: ArgumentParser) -> Run:
@@ -56,9 +63,24 @@ def _prepare(parser: ArgumentParser) -> Run:
     )
 
 
+def _match(parser: ArgumentParser) -> Run:
+    """Pair the SAR, charts and AMSR2 in some folders, and prepare a catalogue of scenes."""
+    parser.add_argument(
+        "folders", nargs="+", metavar="FOLDER", help="SOURCE=folder names its charts' source"
+    )
+    parser.add_argument("--land", metavar="FILE", help=_LAND_HELP)
+    parser.add_argument("--resplit", action="store_true", help="draw all the splits anew")
+    common = _writing(parser, "CATALOGUE", "the folder to write or add to", settings.MatchSettings)
+    return lambda o, reporter: sicmix.match(
+        o.folders, land=o.land, resplit=o.resplit, **common(o, reporter)
+    )
+
+
 def _train(parser: ArgumentParser) -> Run:
     """Train an ensemble on prepared scenes."""
-    parser.add_argument("scenes", nargs="+", metavar="SCENE", help="a scene, or a folder of them")
+    parser.add_argument(
+        "scenes", nargs="+", metavar="SCENE", help="a scene, a folder of them, or a catalogue"
+    )
     _repeated(parser, "--val", "SCENE", "a scene that picks each member's best epoch")
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
     common = _writing(parser, "MODEL", "the folder to write", settings.TrainSettings)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from sicmix.formats.scene import UNITS
@@ -9,9 +10,34 @@ from sicmix.formats.scene import UNITS
 Result = dict[str, Any]
 
 
+def describe(result: Result) -> str:
+    lines = []
+    for found in result["found"]:
+        if found["kind"] == "chart":
+            facts = _chart(found)
+        else:
+            channels = ", ".join(found.get("channels", ()))
+            sensor = found["sensor"] or "SAR"
+            facts = ", ".join(filter(None, (sensor, found["time"] or "undated", channels)))
+        lines.append(f"{found.get('path') or found['paths'][0]}{_mark(found)}\n  {facts}")
+    return "\n".join(lines + _reasons(result))
+
+
+def match(result: Result) -> str:
+    splits = ", ".join(f"{count} {name}" for name, count in result["splits"].items() if count)
+    sources = ", ".join(f"{name} {count}" for name, count in result["sources"].items())
+    lines = [
+        f"{_wrote(result)}: {result['scenes']} scenes, {len(result['prepared'])} prepared now",
+        f"  Splits: {splits}",
+        f"  Scenes by agency: {sources or 'none'}",
+    ]
+    return "\n".join(lines + _reasons(result, most_skipped=10))
+
+
 def harmonize(result: Result) -> str:
     sources = ", ".join(result["sources"])
     lines = [f"{_wrote(result)}: {result['labelled_km2']:,.0f} km² of map labelled by {sources}"]
+    lines += _charts(result)
     for pair in result["pairs"]:
         lines.append(
             f"  {' and '.join(pair['sources'])}: share {pair['area_km2']:,.0f} km², "
@@ -27,7 +53,11 @@ def prepare(result: Result) -> str:
     if result["sources"]:
         share = pixels["labelled"] / pixels["sea"]
         labels = f"{share:.0%} of the sea labelled by {', '.join(result['sources'])}"
-    return f"{_wrote(result)}: {_size(result)}; {', '.join(result['channels'])}; {labels}"
+    lines = [f"{_wrote(result)}: {_size(result)}; {', '.join(result['channels'])}; {labels}"]
+    if amsr2 := result["amsr2"]:
+        files = ", ".join(file["name"] for file in amsr2["files"])
+        lines.append(f"  {files}: covers {amsr2['coverage']:.1%} of the sea")
+    return "\n".join(lines + _charts(result))
 
 
 def train(result: Result) -> str:
@@ -61,6 +91,31 @@ def inspect(points: list[Result]) -> str:
             lines.append("  " + ", ".join(f"{k} {v:.1f} {UNITS[k]}" for k, v in present.items()))
         lines += [f"  {caution}" for caution in point["cautions"]]
     return "\n".join(lines)
+
+
+def _charts(result: Result) -> list[str]:
+    return [f"  {Path(chart['path']).name}: {_chart(chart)}" for chart in result["charts"]]
+
+
+def _chart(chart: Result) -> str:
+    time = f"{chart['time']} (from its {chart['time_from']})" if chart["time"] else "undated"
+    codes = chart["vocabulary"] or chart["codes"]
+    count = sum(chart["polygons"].values())
+    return f"{chart['source']}, {time}, field {chart['field']} as {codes}, {count} polygons"
+
+
+def _reasons(result: Result, most_skipped: int | None = None) -> list[str]:
+    lines = []
+    for key, title, most in (
+        ("problems", "Unusable", None),
+        ("skipped", "Passed over", most_skipped),
+    ):
+        if result[key]:
+            lines += [f"{title} ({len(result[key])}):"]
+            lines += [f"  {entry['reason']}" for entry in result[key][:most]]
+        if most and len(result[key]) > most:
+            lines.append("  The others are listed in catalogue.json.")
+    return lines
 
 
 def _percents(values: Result, *names: str) -> str:

@@ -12,8 +12,16 @@ from sicmix.errors import InputError
 
 PathLike = Union[str, "os.PathLike[str]"]
 
-VERSIONS = {"labels": 1, "scene": 1, "model": 1, "prediction": 1, "simulation": 1, "checkpoint": 1}
-_MADE_BY = {"scene": "prepare", "model": "train", "prediction": "predict"}
+VERSIONS = {
+    "labels": 1,
+    "scene": 1,
+    "catalogue": 1,
+    "model": 1,
+    "prediction": 1,
+    "simulation": 1,
+    "checkpoint": 1,
+}
+_MADE_BY = {"scene": "prepare", "catalogue": "match", "model": "train", "prediction": "predict"}
 
 
 class Manifest(dict):

@@ -60,6 +60,21 @@ def staged_file(out: PathLike, overwrite: bool) -> Iterator[Path]:
                 file.replace(target.parent / file.name)
 
 
+def replace_text(target: Path, text: str) -> None:
+    """For a small file that is rewritten in place."""
+    partial = target.with_name(target.name + ".partial")
+    with partial.open("w", encoding="utf-8") as stream:
+        stream.write(text)
+        stream.flush()
+        os.fsync(stream.fileno())
+    try:
+        partial.replace(target)
+    except PermissionError:
+        raise InputError(
+            f"{target} cannot be replaced. Remove its layer from QGIS, and run this again."
+        ) from None
+
+
 def _check_replaceable(target: Path, overwrite: bool) -> None:
     if not overwrite:
         raise InputError(f"{target} exists. Choose another name, or allow --overwrite.")

@@ -45,6 +45,12 @@ UNCERTAINTY = Style(
 
 BACKSCATTER = Style((Stop(-27, "#000000", "−27 dB"), Stop(-5, "#ffffff", "−5 dB")))
 STATUS = Style((Stop(2, "#c9bfa5", "Land"),), "EXACT")
+_SPLITS = {
+    "train": ("Training", "0,114,178"),
+    "val": ("Validation", "230,159,0"),
+    "test": ("Test", "204,121,167"),
+    "none": ("Unused", "130,130,130"),
+}
 
 
 def write_style(raster: Path, style: Style) -> None:
@@ -71,5 +77,25 @@ def write_style(raster: Path, style: Style) -> None:
     for value, colour, label in style.stops:
         SubElement(shader, "item", value=str(value), color=colour, label=label, alpha="255")
     SubElement(shader, "rampLegendSettings", useContinuousLegend="0")
+    _save(root, raster)
+
+
+def write_split_style(layer: Path) -> None:
+    """Colour a catalogue's footprints by their split."""
+    root = Element("qgis", version="3.40.0", styleCategories="Symbology")
+    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr="split")
+    categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
+    for split, (label, colour) in _SPLITS.items():
+        SubElement(categories, "category", value=split, symbol=split, label=label, render="true")
+        symbol = SubElement(symbols, "symbol", name=split, type="fill", alpha="1")
+        fill = SubElement(symbol, "layer", {"class": "SimpleFill", "enabled": "1"})
+        options = SubElement(fill, "Option", type="Map")
+        look = {"color": f"{colour},45", "outline_color": f"{colour},255", "outline_width": "0.5"}
+        for name, value in look.items():
+            SubElement(options, "Option", name=name, value=value, type="QString")
+    _save(root, layer)
+
+
+def _save(root: Element, layer: Path) -> None:
     indent(root)
-    ElementTree(root).write(raster.with_suffix(".qml"), encoding="utf-8")
+    ElementTree(root).write(layer.with_suffix(".qml"), encoding="utf-8")

@@ -32,6 +32,10 @@ from sicmix.settings import PrepareSettings
 _AMSR2_CELL_METRES = 2000  # well below its smallest footprint, 7 × 12 km
 
 
+class EmptyScene(InputError):
+    """The inputs are sound, but give no sea, or no label on it."""
+
+
 @dataclass(frozen=True)
 class SceneInputs:
     sar: list[Path]
@@ -129,9 +133,9 @@ def _own_brightness(image: SarImage) -> list[Brightness]:
 def _check_pixels(pixels: dict[str, int], sar: str, charts: list[Chart]) -> None:
     if not pixels["sea"]:
         cause = "is all land" if pixels["land"] else "has no pixel that is valid in every band"
-        raise InputError(f"{sar} {cause}. Give an image of the sea.")
+        raise EmptyScene(f"{sar} {cause}. Give an image of the sea.")
     if charts and not pixels["labelled"]:
-        raise InputError(
+        raise EmptyScene(
             f"No label of {', '.join(chart.title for chart in charts)} lies on the imaged sea of "
             f"{sar}. Give charts of the same area."
         )

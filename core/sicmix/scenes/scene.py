@@ -10,6 +10,7 @@ import numpy as np
 from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
+from sicmix.formats.catalogue import Catalogue, is_catalogue
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.labels import LABELS_FILE, LabelTable
 from sicmix.formats.manifest import PathLike, read_manifest, stored_kind
@@ -85,13 +86,19 @@ class Scene:
         return self._files[name]
 
 
-def find_scenes(paths: Sequence[PathLike]) -> list[Scene]:
-    """Each path is a scene, a file in one, or a folder of scenes. A repeat counts once."""
+def find_scenes(paths: Sequence[PathLike], split: str | None = None) -> list[Scene]:
+    """Each path is a scene, a file in one, a folder of scenes or a catalogue.
+
+    Of a catalogue, the scenes of `split` are taken, or all. A repeat counts once.
+    """
     scenes: dict[Path, Scene] = {}
     for path in map(Path, paths):
-        inner = []
-        if path.is_dir() and stored_kind(path) is None:
-            inner = [child for child in sorted(path.iterdir()) if stored_kind(child) == "scene"]
-        for scene in map(Scene, inner or [path]):
+        inner = [path]
+        if is_catalogue(path):
+            inner = Catalogue(path).scene_paths(split)
+        elif path.is_dir() and stored_kind(path) is None:
+            children = sorted(path.iterdir())
+            inner = [child for child in children if stored_kind(child) == "scene"] or inner
+        for scene in map(Scene, inner):
             scenes.setdefault(scene.path.resolve(), scene)
     return list(scenes.values())

@@ -57,6 +57,7 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
     packings = {n: _INCIDENCE if n == "incidence" else _BACKSCATTER for n in content.sar_channels}
     moments = dict.fromkeys(content.channels, Moments())
     pixels = Counter(dict.fromkeys(("sea", "land", "labelled", "shared"), 0))
+    overlap = np.zeros((len(sources), len(sources)), int)
     digest = hashlib.sha256(repr(grid).encode())
 
     with ExitStack() as files:
@@ -87,6 +88,9 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
                 planes += list(upsample_window(content.amsr2, content.amsr2_factor, window))
             for name, plane in zip(content.channels, planes):
                 moments[name] += Moments.of(plane[sea])
+            labelled = (numbers > 0) & sea
+            for pair in np.ndindex(overlap.shape):
+                overlap[pair] += np.count_nonzero(labelled[pair[0]] & labelled[pair[1]])
             count = np.count_nonzero(numbers, 0)[sea]
             pixels.update(
                 sea=count.size,
@@ -108,5 +112,6 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
         "channels": list(content.channels),
         "statistics": {name: asdict(value) for name, value in moments.items()},
         "pixels": dict(pixels),
+        "overlap": overlap.tolist(),
         "labels": content.table.to_json(),
     }

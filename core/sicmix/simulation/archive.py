@@ -22,6 +22,7 @@ from sicmix.rasters.projections import ARCTIC, LONLAT, transformer
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import SimulateSettings
 from sicmix.simulation.agencies import AGENCIES, draw_chart
+from sicmix.simulation.downloads import write_product, write_swath
 from sicmix.simulation.fields import Fields
 from sicmix.simulation.files import write_chart, write_raster
 from sicmix.simulation.satellites import Conditions, brightness, sar_image
@@ -30,6 +31,8 @@ from sicmix.simulation.truth import Truth, charted_truth, invented_truth
 _FIRST_TIME = datetime(2025, 1, 6, 16, 30, tzinfo=timezone.utc)
 _DAYS_APART = 9
 _AMSR2_CELL_METRES = 5000
+_RASTERS = ("sar", "amsr2", "truth")
+_NATIVE_CHARTS = (".zip", ".geojson", ".tar", ".gpkg")
 
 
 def simulate(
@@ -58,7 +61,7 @@ def simulate(
         )
 
     for scene in scenes:
-        scene.update({key: str(Path(out, scene[key])) for key in ("sar", "amsr2", "truth")})
+        scene.update({key: str(Path(out, scene[key])) for key in _RASTERS})
         scene["charts"] = [str(Path(out, name)) for name in scene["charts"]] + list(map(str, over))
     return {"out": str(out), "simulated": True, "scenes": scenes}
 
@@ -70,31 +73,40 @@ def _write_scene(
     time = _FIRST_TIME + timedelta(days=_DAYS_APART * index)
     if charts:
         time = next((chart.time for chart in charts if chart.time), time)
+        time += timedelta(minutes=index * settings.native)  # products are named by their time
         truth = charted_truth(fields, ChartStack(charts, grid, settings.convention, time))
     else:
         truth = invented_truth(fields)
     conditions = Conditions.draw(fields)
 
     name = f"simulated-{index + 1:03}"
-    files = {kind: f"{kind}/{name}_{time:%Y%m%dT%H%M%S}.tif" for kind in ("sar", "amsr2", "truth")}
-    write_raster(folder / files["sar"], grid, sar_image(fields, truth, conditions), time)
-    write_raster(
-        folder / files["amsr2"], *_coarse(grid, brightness(fields, truth, conditions)), time
-    )
+    files = {kind: folder / kind / f"{name}_{time:%Y%m%dT%H%M%S}.tif" for kind in _RASTERS}
+    sar, kelvin = sar_image(fields, truth, conditions), brightness(fields, truth, conditions)
+    if settings.native:
+        files["sar"] = write_product(folder / "sar", grid, sar, time, zipped=index % 2 == 0)
+        files["amsr2"] = write_swath(folder / "amsr2", grid, kelvin, time, resampled=index % 2 == 1)
+    else:
+        write_raster(files["sar"], grid, sar, time)
+        write_raster(files["amsr2"], *_coarse(grid, kelvin), time)
     percent = np.where(truth.land, np.nan, 100 * truth.concentration)
-    write_raster(folder / files["truth"], grid, {"concentration": percent}, time)
-    drawn = [] if charts else _write_charts(folder, name, fields, truth, time)
-    return {"name": name, "time": time_text(time), **files, "charts": drawn}
+    write_raster(files["truth"], grid, {"concentration": percent}, time)
+    drawn = [] if charts else _write_charts(folder, name, fields, truth, time, settings.native)
+    return {
+        "name": name,
+        "time": time_text(time),
+        **{kind: file.relative_to(folder).as_posix() for kind, file in files.items()},
+        "charts": drawn,
+    }
 
 
 def _write_charts(
-    folder: Path, name: str, fields: Fields, truth: Truth, time: datetime
+    folder: Path, name: str, fields: Fields, truth: Truth, time: datetime, native: bool
 ) -> list[str]:
     files = []
-    for agency in AGENCIES:
+    for agency, packing in zip(AGENCIES, _NATIVE_CHARTS):
         offset = agency.hours * fields.random.uniform(-1, 1)
-        valid = time + timedelta(hours=offset)
-        files.append(f"charts/{agency.name.lower()}_{name}_{valid:%Y%m%dT%H%MZ}_pl_a.shp")
+        stem = f"{agency.name.lower()}_{name}_{time + timedelta(hours=offset):%Y%m%dT%H%MZ}_pl_a"
+        files.append(f"charts/{stem}{packing if native else '.shp'}")
         polygons, codes = draw_chart(agency, fields, truth, offset)
         write_chart(folder / files[-1], polygons, codes, fields.grid.crs, agency.crs)
     return files

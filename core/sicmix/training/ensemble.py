@@ -104,7 +104,11 @@ def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
         "sources": sorted({name for scene in splits.training for name in scene.table.sources}),
         "sensors": sensors,
         "cautions": cautions,
-        "scenes": {"train": _records(splits.training), "val": _records(splits.validation)},
+        "scenes": {
+            "train": _records(splits.training),
+            "val": _records(splits.validation),
+            "test": _records(splits.test),
+        },
     }
 
 

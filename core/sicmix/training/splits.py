@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sicmix.errors import InputError
+from sicmix.formats.catalogue import is_catalogue
 from sicmix.formats.manifest import PathLike
 from sicmix.formats.scene import AMSR2_CHANNELS, SAR_CHANNELS
 from sicmix.models.inputs import ModelInputs
@@ -20,6 +22,7 @@ class Splits:
     training: list[Scene]
     validation: list[Scene]
     inputs: ModelInputs
+    test: list[Scene]  # only recorded
 
     @property
     def scenes(self) -> list[Scene]:
@@ -29,9 +32,15 @@ class Splits:
 def open_splits(
     training: Sequence[PathLike], validation: Sequence[PathLike], channels: str, reporter: Reporter
 ) -> Splits:
-    held_out = find_scenes(validation)
+    """A catalogue brings its own validation scenes, unless others are given."""
+    catalogues = list(filter(is_catalogue, training))
+    held_out = find_scenes(validation or catalogues, "val")
+    given = find_scenes(training, "train")
+    if catalogues and not given:
+        raise InputError(f"{catalogues[0]} has no training scene. Check its split column.")
+    if catalogues:
+        given, held_out = _with_usual_channels(given, held_out, channels, reporter)
     held_paths = {scene.path.resolve() for scene in held_out}
-    given = find_scenes(training)
     kept = [scene for scene in given if scene.path.resolve() not in held_paths]
     if not given:
         raise InputError("No training scene was given. Make some with `sicmix prepare`.")
@@ -54,7 +63,23 @@ def open_splits(
                 f"{scene.path} reads single tenths as {scene.table.convention}, and {first.path} "
                 f"as {first.table.convention}. Prepare both with the same --convention."
             )
-    return Splits(kept, held_out, inputs)
+    return Splits(kept, held_out, inputs, find_scenes(catalogues, "test"))
+
+
+def _with_usual_channels(
+    training: list[Scene], validation: list[Scene], choice: str, reporter: Reporter
+) -> tuple[list[Scene], list[Scene]]:
+    """An archive is never even. A few scenes without AMSR2 must not cost the model all of it."""
+    offered = Counter(_chosen_channels(choice, [scene], reporter) for scene in training)
+    usual = max(offered, key=lambda channels: (offered[channels], len(channels)))
+    lacking = [scene for scene in training + validation if set(usual) - set(scene.channels)]
+    if not lacking or all(scene in lacking for scene in training):
+        return training, validation
+    reporter.warning(
+        f"{len(lacking)} scene(s), such as {lacking[0].path.name}, lack some of "
+        f"{', '.join(usual)}, and are left out. To use them, choose fewer --channels."
+    )
+    return [s for s in training if s not in lacking], [s for s in validation if s not in lacking]
 
 
 def _chosen_channels(choice: str, scenes: list[Scene], reporter: Reporter) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""From folders of downloads to a catalogue of scenes."""

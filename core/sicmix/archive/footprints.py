@@ -1,0 +1,46 @@
+"""An image's outline, given as longitudes and latitudes, in the forms that matching needs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import shapely
+
+from sicmix.charts.chart import Chart
+from sicmix.charts.geometry import mended, projected_onto
+from sicmix.formats.grid import Grid
+from sicmix.rasters.projections import LONLAT, output_crs, transformer
+
+Outline = Sequence[Sequence[float]]
+_TOUCHING_METRES = 2000  # slices of one pass meet, but do not overlap
+
+
+def is_labelled_by(outline: Outline, chart: Chart) -> bool:
+    crs, footprint = _on_map(outline)
+    around = Grid.covering(crs, footprint.bounds, 1000)
+    polygons = projected_onto(chart.labelled_polygons, chart.crs, around)
+    return bool(shapely.intersects(footprint, polygons).any())
+
+
+def share_a_place(first: Outline, second: Outline) -> bool:
+    (crs, one), (other_crs, other) = _on_map(first), _on_map(second)
+    return crs == other_crs and shapely.dwithin(one, other, _TOUCHING_METRES)
+
+
+def as_geojson(outline: Outline) -> dict[str, Any]:
+    """Cut at 180° and closed over the pole."""
+    crs, footprint = _on_map(outline)
+    x, y = shapely.get_coordinates(footprint.segmentize(20_000)).T
+    ring = np.column_stack(transformer(crs, LONLAT).transform(x, y)).round(5)
+    mapped = mended(np.array([shapely.Polygon(ring)]), LONLAT)[0]
+    parts = shapely.MultiPolygon(list(shapely.get_parts(mapped)))
+    return shapely.geometry.mapping(shapely.orient_polygons(parts))
+
+
+def _on_map(outline: Outline) -> tuple[str, shapely.Polygon]:
+    longitude, latitude = np.transpose(outline)
+    crs = output_crs(None, latitude.mean())
+    points = np.column_stack(transformer(LONLAT, crs).transform(longitude, latitude))
+    return crs, shapely.Polygon(points)

@@ -1,0 +1,148 @@
+"""A catalogue that is being written. It is sound on disk after every scene."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from sicmix.archive.findings import Finding
+from sicmix.archive.footprints import as_geojson
+from sicmix.errors import InputError
+from sicmix.formats import styles
+from sicmix.formats.catalogue import LAYER_FILE, SCENES_FOLDER, Catalogue, Record, layer_text
+from sicmix.formats.manifest import manifest_text, stored_kind
+from sicmix.formats.staging import replace_text
+from sicmix.provenance import provenance
+from sicmix.settings import MatchSettings, SplitSettings, flag
+
+SCENE_SETTINGS = ("pixel_size", "crs", "convention", "units")  # the same for all of a catalogue
+_LOCK_FILE = "lock"
+
+
+class Ledger:
+    def __init__(self, folder: Path, settings: MatchSettings, inputs: Mapping[str, Any]) -> None:
+        self.folder, self._settings, self._inputs = folder, settings, inputs
+        self.records: dict[str, Record] = {}
+        self._earlier: Mapping[str, Any] = {}
+        if stored_kind(folder):
+            catalogue = Catalogue(folder)
+            self.records = {record["name"]: record for record in catalogue.records}
+            self._earlier = catalogue.manifest["provenance"]["settings"]
+
+    def check_settings(self, overwrite: bool, resplit: bool) -> None:
+        """A forgotten flag must not silently change the scenes or the splits."""
+        for record in self.records.values() if not overwrite else ():
+            self._refuse_change(record["settings"], "prepare them all again with --overwrite")
+        if resplit:
+            for record in self.records.values():
+                record["split"] = None
+        elif any(record["split"] for record in self.records.values()):
+            earlier = {name: self._earlier[name] for name in SplitSettings.described()}
+            self._refuse_change(earlier, "draw the splits anew with --resplit")
+
+    def scene_path(self, name: str) -> Path:
+        return self.folder / SCENES_FOLDER / name
+
+    def name_for(self, image: Finding, present: set[str]) -> str:
+        """Its earlier scene's name, or a free one. A file that was replaced keeps its scene."""
+        for name, record in self.records.items():
+            if record["image"] == image.key:
+                return name
+        name = re.sub(r"[^\w.-]+", "_", image.name).strip("._")[:80] or "scene"
+        holder = next((r for n, r in self.records.items() if n.lower() == name.lower()), None)
+        if holder is None:
+            return name
+        replaced = holder["image"] not in present and holder["time"] == image.time
+        return holder["name"] if replaced else f"{name}_{image.key[:6]}"
+
+    def add(
+        self, name: str, image: Finding, inputs: dict[str, str], manifest: Mapping[str, Any]
+    ) -> None:
+        sources, overlap = manifest["labels"]["sources"], manifest["overlap"]
+        labelling = [index for index in range(len(sources)) if overlap[index][index]]
+        names = sorted(sources[index] for index in labelling)
+        charts = {
+            (entry["source"], entry["chart"], entry["time"]): entry["offset_hours"]
+            for entry in manifest["labels"]["entries"]
+            if entry["source"] in names
+        }
+        self.records[name] = {
+            "name": name,
+            "split": _kept_split(self.records.get(name)),
+            **{key: manifest[key] for key in ("id", "time", "simulated", "channels", "pixels")},
+            "pixel_size": manifest["grid"]["pixel_size"],
+            "sources": names,
+            "pairs": [
+                sorted((sources[first], sources[second]))
+                for first, second in combinations(labelling, 2)
+                if overlap[first][second]
+            ],
+            "charts": [
+                {"source": source, "name": chart, "time": time, "offset_hours": hours}
+                for (source, chart, time), hours in charts.items()
+            ],
+            "amsr2_coverage": manifest["amsr2"]["coverage"] if manifest["amsr2"] else 0.0,
+            "outline": image.details["outline"],
+            "image": image.key,
+            "inputs": inputs,
+            "settings": {key: getattr(self._settings, key) for key in SCENE_SETTINGS},
+        }
+        self.save(finished=False)
+
+    def save(self, finished: bool, **lists: Any) -> None:
+        records = sorted(self.records.values(), key=lambda r: (r["time"] or "", r["name"]))
+        if finished:
+            footprints = [as_geojson(record["outline"]) for record in records]
+            replace_text(self.folder / LAYER_FILE, layer_text(records, footprints))
+            styles.write_split_style(self.folder / LAYER_FILE)
+        content = {
+            "finished": finished,
+            "simulated": any(record["simulated"] for record in records),
+            "scenes": records,
+            **lists,
+            "provenance": provenance(self._inputs, self._settings),
+        }
+        replace_text(self.folder / "catalogue.json", manifest_text("catalogue", content))
+
+    def _refuse_change(self, earlier: Mapping[str, Any], remedy: str) -> None:
+        for name, value in earlier.items():
+            if value != asdict(self._settings)[name]:
+                made = f"without {flag(name)}" if value is None else f"with {flag(name)} {value}"
+                raise InputError(f"{self.folder} was made {made}. Repeat that, or {remedy}.")
+
+
+def _kept_split(earlier: Record | None) -> str | None:
+    return earlier["split"] if earlier and earlier["sources"] else None
+
+
+@contextmanager
+def held(folder: Path) -> Iterator[None]:
+    """Hold a catalogue's folder for this process. A new one that gets no scene is removed."""
+    if folder.suffix.lower() in (".gpkg", ".geojson", ".shp", ".json", ".csv"):
+        raise InputError(f"{folder} names a file, but a catalogue is a folder. Drop the ending.")
+    existed, ours = folder.exists(), stored_kind(folder) == "catalogue"
+    if existed and not ours and (folder.is_file() or {*folder.iterdir()} - {folder / _LOCK_FILE}):
+        raise InputError(f"{folder} exists and is no SICMix catalogue. Name a new or empty folder.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / _LOCK_FILE, timeout=0).acquire()
+    except Timeout:
+        raise InputError(f"Another run is writing {folder}. Wait for it to finish.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
+    try:
+        with lock:
+            yield
+    finally:
+        if not ours and not any(folder.glob(f"{SCENES_FOLDER}/*/scene.json")):
+            shutil.rmtree(folder, ignore_errors=True)
+            if existed:
+                folder.mkdir(exist_ok=True)

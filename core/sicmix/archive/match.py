@@ -1,0 +1,106 @@
+"""Turn folders of downloads into a catalogue of scenes."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sicmix.archive.ledger import Ledger, held
+from sicmix.archive.memo import Memo
+from sicmix.archive.pairing import Pairer
+from sicmix.archive.splitting import assign_splits
+from sicmix.archive.survey import Survey, take_survey
+from sicmix.archive.updating import Updater
+from sicmix.charts.land import Land
+from sicmix.charts.layers import split_layer
+from sicmix.errors import InputError
+from sicmix.formats.catalogue import LAYER_FILE, Record, split_counts
+from sicmix.formats.manifest import PathLike
+from sicmix.reporting import QUIET, Reporter
+from sicmix.settings import MatchSettings
+
+_SURVEY_SHARE = 0.1
+
+
+def match(
+    folders: Sequence[PathLike],
+    out: PathLike,
+    settings: MatchSettings | None = None,
+    *,
+    land: PathLike | None = None,
+    resplit: bool = False,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Pair the SAR, charts and AMSR2 under `folders`, and prepare scenes in the catalogue `out`.
+
+    A folder may be given as `SOURCE=folder`. A second run does only what is new. With `overwrite`,
+    the catalogue comes to hold just what these folders and settings give.
+    """
+    settings, folder = settings or MatchSettings(), Path(out).resolve()
+    coast = Land(land, reporter) if land else None
+    coast_file = Path(os.path.abspath(split_layer(Path(land))[0])) if land else None  # noqa: PTH100
+    with held(folder):
+        ledger = Ledger(folder, settings, {"folders": list(map(str, folders))})
+        ledger.check_settings(overwrite, resplit)
+        memo = Memo(folder / "survey.json")
+        survey = take_survey(folders, settings, memo, reporter.part(0, _SURVEY_SHARE), coast_file)
+        pairer = Pairer(survey, settings, memo, reporter)
+        if not pairer.images and (overwrite or not ledger.records):
+            raise _no_scene(f"No usable SAR image lies in {', '.join(map(str, folders))}.", survey)
+
+        ledger.save(finished=False)
+        memo.save()
+        updater = Updater(ledger, survey, pairer, memo, coast, settings, overwrite)
+        step = (1 - _SURVEY_SHARE) / max(len(pairer.images), 1)
+        for index, image in enumerate(pairer.images):
+            start, title = _SURVEY_SHARE + index * step, f"Image {index + 1}/{len(pairer.images)}"
+            updater.update(image, reporter.part(start, start + step, title))
+        memo.save(forget_unused=True)
+
+        if overwrite:  # their folders stay, since their downloads may be gone
+            listed = ledger.records.items()
+            ledger.records = {name: r for name, r in listed if r["image"] in updater.current}
+        if not ledger.records:
+            raise _no_scene(f"None of the {len(pairer.images)} image(s) gave a scene.", survey)
+        records = list(ledger.records.values())
+        assign_splits(records, settings, reporter)
+        ledger.save(finished=True, **survey.lists())
+
+    _warn_of_gaps(records, bool(survey.of("amsr2")), reporter)
+    reporter.progress(1, "Done")
+    return {
+        "out": str(out),
+        "layer": str(Path(out, LAYER_FILE)),
+        "simulated": any(record["simulated"] for record in records),
+        "scenes": len(records),
+        "prepared": updater.prepared,
+        "splits": split_counts(records),
+        "sources": dict(Counter(sorted(name for r in records for name in r["sources"]))),
+        **survey.lists(),
+    }
+
+
+def _no_scene(problem: str, survey: Survey) -> InputError:
+    reasons = [*survey.problems.values(), *survey.skipped.values()]
+    more = [f"And {len(reasons) - 10} more."] if len(reasons) > 10 else []
+    remedy = "Give the folders of images and charts. `sicmix describe` shows what is found in them."
+    return InputError("\n".join([problem, *reasons[:10], *more, remedy]))
+
+
+def _warn_of_gaps(records: list[Record], amsr2_given: bool, reporter: Reporter) -> None:
+    without = [record["name"] for record in records if not record["amsr2_coverage"]]
+    if amsr2_given and without:
+        reporter.warning(
+            f"{len(without)} scene(s), such as {without[0]}, have no AMSR2 of their place and "
+            "time. Add files, or widen --amsr2-hours."
+        )
+    sizes = sorted({record["pixel_size"] for record in records})
+    if sizes[-1] > 1.01 * sizes[0]:
+        reporter.warning(
+            f"The scenes' pixels range from {sizes[0]:g} to {sizes[-1]:g} m, and a model works at "
+            "one size. Run again with --pixel-size and --overwrite."
+        )

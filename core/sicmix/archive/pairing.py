@@ -1,0 +1,140 @@
+"""Choose the charts and AMSR2 files that belong to an image."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import lru_cache, partial
+
+from sicmix.archive.findings import Finding, chart_key
+from sicmix.archive.footprints import is_labelled_by
+from sicmix.archive.memo import Memo
+from sicmix.archive.survey import Survey, read_archived_charts
+from sicmix.charts.chart import Chart
+from sicmix.errors import InputError
+from sicmix.overrides import for_chart
+from sicmix.provenance import parse_time
+from sicmix.reporting import SILENT, Reporter
+from sicmix.settings import MatchSettings, validity_hours
+from sicmix.vocabularies.names import is_forecast, is_weekly
+
+_WEEKLY_HOURS, _USUAL_HOURS = 84.0, 36.0
+_AGENCY_HOURS = {"DMI": 12.0}  # its charts are drawn from one image
+_UNDATED = {
+    "sar": "Put the time in its name, as in 20250306T0800.",
+    "amsr2": "Put the time in its name, as in 20250306T0800.",
+    "chart": "Put the date in its name, or give --chart-time NAME=2025-03-06.",
+}
+
+
+@dataclass(frozen=True)
+class Pairing:
+    image: Finding
+    charts: list[Finding]
+    amsr2: list[Finding]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [self.image, *self.charts, *self.amsr2]
+
+    @property
+    def sources(self) -> set[str]:
+        named = {chart.details["source"] for chart in self.charts}
+        return (named | {self.image.details["own_source"]}) - {None}
+
+
+class Pairer:
+    """Files that cannot be paired at all are added to the survey's lists."""
+
+    def __init__(
+        self, survey: Survey, settings: MatchSettings, memo: Memo, reporter: Reporter
+    ) -> None:
+        self._survey, self._settings, self._memo = survey, settings, memo
+        self.images = sorted(self._usable("sar"), key=lambda image: (image.time or "", image.name))
+        self._amsr2 = {file.key: (file, _hours(file)) for file in self._usable("amsr2")}
+        self._charts = {
+            chart.key: (chart, _hours(chart), self._window(chart))
+            for chart in self._usable("chart")
+        }
+        # Images come in order of time, so the same few charts are asked for again and again.
+        self._read = lru_cache(12)(self._read_file)
+        charts = (chart.details for chart, _, _ in self._charts.values())
+        for source in sorted({chart["source"] for chart in charts if not chart["source_known"]}):
+            reporter.warning(
+                f"Charts that name no agency are taken as the source {source}. "
+                "To name them, give their folder as SOURCE=folder."
+            )
+
+    def pair(self, image: Finding) -> Pairing:
+        if image.time is None:
+            return Pairing(image, [], [])
+        now, caps = _hours(image), image.caps
+        charts = [
+            chart
+            for chart, valid, (before, after) in self._charts.values()
+            if -before <= now - valid <= after
+            and chart.details["source"] != image.details["own_source"]
+            and caps.meets(chart.caps)
+            and self._memo.recall([image.key, chart.key], partial(self._labels, chart, image))
+        ]
+        amsr2 = [
+            file
+            for file, seen in self._amsr2.values()
+            if abs(now - seen) <= self._settings.amsr2_hours and caps.meets(file.caps)
+        ]
+        return Pairing(image, charts, [] if image.details["own_amsr2"] else amsr2)
+
+    def why_unpaired(self, pairing: Pairing) -> str:
+        image, needed = pairing.image, self._settings.min_sources
+        if pairing.sources:
+            only = ", ".join(sorted(pairing.sources))
+            return f"{image.paths[0]} is charted only by {only}, and --min-sources is {needed}."
+        near = [
+            (abs(_hours(image) - valid), chart.name)
+            for chart, valid, _ in self._charts.values()
+            if image.time and image.caps.meets(chart.caps)
+        ]
+        reason = f"{image.paths[0]} has no chart of its place and time."
+        if near:
+            hours, name = min(near)
+            reason += f" The nearest in its region, {name}, is {hours:.0f} h away; see --validity."
+        return reason
+
+    def load(self, finding: Finding) -> Chart:
+        charts = self._read(finding.details["argument"])
+        if finding.key not in charts:
+            raise InputError(f"{finding.paths[0]} changed during the run. Run it again.")
+        return charts[finding.key]
+
+    def _read_file(self, argument: str) -> dict[str, Chart]:
+        charts = read_archived_charts(argument, self._settings, SILENT)  # the survey has warned
+        return {chart_key(chart): chart for chart in charts}
+
+    def _labels(self, chart: Finding, image: Finding) -> bool:
+        return is_labelled_by(image.details["outline"], self.load(chart))
+
+    def _usable(self, kind: str) -> list[Finding]:
+        usable = []
+        for finding in self._survey.of(kind):
+            title, details = finding.details.get("path", finding.paths[0]), finding.details
+            if finding.time is None and not details.get("own_source"):
+                doubt = details.get("time_doubt")
+                remedy = f"{doubt}." if doubt else _UNDATED[kind]
+                self._survey.problems[title] = f"{title} has no clear date to pair it by. {remedy}"
+            elif any(map(is_forecast, details.get("names", ()))):
+                self._survey.skipped[title] = f"{title} is a forecast, not an analysis."
+            else:
+                usable.append(finding)
+        return usable
+
+    def _window(self, chart: Finding) -> tuple[float, float]:
+        """How many hours an image may lie before and after the chart's time."""
+        names = chart.details["names"]
+        if chosen := for_chart(self._settings.validity, *names):
+            return validity_hours(chosen)
+        usual = _AGENCY_HOURS.get(chart.details["source"], _USUAL_HOURS)
+        hours = _WEEKLY_HOURS if any(map(is_weekly, names)) else usual
+        return hours, hours
+
+
+def _hours(finding: Finding) -> float:
+    return parse_time(finding.time or "").timestamp() / 3600

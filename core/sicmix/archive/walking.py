@@ -1,0 +1,71 @@
+"""List what might be an input under some folders, and tell when it has changed."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+
+from sicmix.charts.layers import split_layer
+from sicmix.containers import is_litter
+from sicmix.formats.manifest import stored_kind
+from sicmix.sensors.sentinel1.layout import MANIFEST, product_root
+
+_OWN_WORK = r"\.(partial|replaced|finished)-[0-9a-f]{8}$"
+_SAMPLES, _SAMPLE_BYTES = 32, 2**16
+
+
+def walk(path: Path) -> Iterator[Path]:
+    """Files, and Sentinel-1 folders as wholes. What SICMix stored is not an input."""
+    if not path.is_dir():
+        yield product_root(path) or path
+    else:
+        yield from _inside(path, set())
+
+
+def stamp(path: Path) -> list[list[int]]:
+    """Sizes and times of a file and its companions, or of all in a folder."""
+    path = split_layer(path)[0]
+    if path.is_dir():
+        parts = sorted(path.rglob("*"))
+    else:
+        endings = (".shx", ".dbf", ".prj", ".cpg", ".xml", path.suffix + ".xml", "_reference.nc")
+        cased = (case for ending in endings for case in (ending, ending.upper()))
+        parts = [path, *(path.with_name(path.stem + ending) for ending in cased)]
+        parts.append(path.with_name(path.name + ".aux.xml"))
+        parts.append(path.with_name(path.name.replace("_prep.nc", "_reference.nc")))
+    states = (part.stat() for part in parts if part.is_file())
+    return [[state.st_size, state.st_mtime_ns] for state in states]
+
+
+def sampled_digest(*paths: Path) -> str:
+    """Of the content, so that it survives a copy. Large files are only sampled."""
+    digest = hashlib.sha256()
+    for path in paths:
+        size = path.stat().st_size
+        digest.update(str(size).encode())
+        with path.open("rb") as stream:
+            for start in range(0, size, max(size // _SAMPLES, _SAMPLE_BYTES)):
+                stream.seek(start)
+                digest.update(stream.read(_SAMPLE_BYTES))
+    return digest.hexdigest()[:16]
+
+
+def _inside(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:  # a link back up
+        return
+    seen.add(folder.resolve())
+    try:
+        children, kind = sorted(folder.iterdir()), stored_kind(folder)
+    except OSError:
+        yield folder  # to be listed with its error
+        return
+    names = {child.name.lower() for child in children}
+    if MANIFEST in names or {"annotation", "measurement"} <= names:
+        yield folder
+    elif kind in (None, "simulation") and not re.search(_OWN_WORK, folder.name):
+        for child in children:
+            if is_litter(PurePosixPath(child.name)) or (kind and child.name == "truth"):
+                continue
+            yield from _inside(child, seen) if child.is_dir() else [child]

@@ -1,0 +1,101 @@
+"""A catalogue: prepared scenes, the list of them, and that list as a map layer."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from sicmix.errors import InputError
+from sicmix.formats.manifest import PathLike, folder_of, read_manifest, stored_kind
+
+LAYER_FILE, SCENES_FOLDER = "catalogue.geojson", "scenes"
+SPLITS = ("train", "val", "test")
+UNUSED = "none"
+
+Record = dict[str, Any]
+
+
+class Catalogue:
+    """The layer's `split` column overrules the list's, so that it can be edited in QGIS."""
+
+    def __init__(self, path: PathLike) -> None:
+        self.path, self.manifest = read_manifest(path, "catalogue")
+        self.records: list[Record] = self.manifest["scenes"]
+        edited = _splits_in(self.path / LAYER_FILE)
+        for record in self.records:
+            name = record["name"]
+            if Path(name).name != name or name == ".." or "\\" in name:
+                raise InputError(f"{self.path} lists a scene {name!r} outside it. Make it again.")
+            if record["split"] is not None:
+                record["split"] = edited.get(name, record["split"])
+
+    def scene_paths(self, split: str | None = None) -> list[Path]:
+        """Those of one split, or all."""
+        if not self.manifest["finished"]:
+            raise InputError(
+                f"Matching of {self.path} has not finished. Run `sicmix match` again; "
+                "it goes on where it stopped."
+            )
+        chosen = (record for record in self.records if split in (None, record["split"]))
+        return [self.path / SCENES_FOLDER / record["name"] for record in chosen]
+
+
+def is_catalogue(path: PathLike) -> bool:
+    return stored_kind(folder_of(path)) == "catalogue"
+
+
+def split_counts(records: Sequence[Record]) -> dict[str, int]:
+    return {name: sum(r["split"] == name for r in records) for name in (*SPLITS, UNUSED)}
+
+
+def layer_text(records: Sequence[Record], footprints: Sequence[Mapping[str, Any]]) -> str:
+    """GeoJSON. Each agency has a column for the hours from the image to its nearest chart."""
+    agencies = sorted({source for record in records for source in record["sources"]})
+    features = [
+        {"type": "Feature", "properties": _columns(record, agencies), "geometry": footprint}
+        for record, footprint in zip(records, footprints)
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features}, ensure_ascii=False)
+
+
+def _columns(record: Record, agencies: list[str]) -> dict[str, Any]:
+    charts = sorted(record["charts"], key=lambda chart: abs(chart["offset_hours"] or 0))
+    nearest = {chart["source"]: chart["offset_hours"] for chart in reversed(charts)}
+    return {
+        "scene": record["name"],
+        "split": record["split"] or UNUSED,
+        "time": record["time"],
+        "agencies": ", ".join(record["sources"]),
+        **{f"{agency} hours": nearest.get(agency) for agency in agencies},
+        "charts": "; ".join(map(_chart_text, charts)),
+        "channels": ", ".join(record["channels"]),
+        "amsr2_coverage": record["amsr2_coverage"],
+        "labelled_share": round(record["pixels"]["labelled"] / record["pixels"]["sea"], 4),
+        "simulated": record["simulated"],
+    }
+
+
+def _chart_text(chart: Mapping[str, Any]) -> str:
+    hours = chart["offset_hours"]
+    return chart["name"] if hours is None else f"{chart['name']} ({hours:+.1f} h)"
+
+
+def _splits_in(layer: Path) -> dict[str, str]:
+    if not layer.is_file():
+        return {}
+    try:
+        rows = [feature["properties"] for feature in json.loads(layer.read_bytes())["features"]]
+        splits = {row["scene"]: str(row["split"] or UNUSED).strip().lower() for row in rows}
+    except (ValueError, KeyError, TypeError):
+        raise InputError(
+            f"{layer} is damaged, or lacks its scene or split column. "
+            "Delete it to go back to the splits of the last `sicmix match`."
+        ) from None
+    for name, split in splits.items():
+        if split not in (*SPLITS, UNUSED):
+            raise InputError(
+                f"{layer} gives {name} the split {split!r}. Write {', '.join(SPLITS)} or {UNUSED}."
+            )
+    return splits

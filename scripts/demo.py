@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import json
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -16,7 +15,6 @@ from plugin_folder import ROOT
 from qgis_window import has_display, run_in_qgis
 from sicmix.cli import summaries
 from sicmix.cli.output import TerminalOutput
-from sicmix.evaluation.scores import score_predictions
 from sicmix.formats.grid import Grid
 from sicmix.rasters.files import open_geotiff, read_values
 from sicmix.settings import SimulateSettings
@@ -77,16 +75,14 @@ def build(folder: Path, terminal: TerminalOutput) -> dict[str, Any]:
     )
     announce(summaries.train(model))
 
-    announce("4/5 Predicting the held-out scenes")
-    predictions = [folder / "predictions" / scene.name for scene in scenes[HELD_OUT]]
-    for scene, prediction in zip(scenes[HELD_OUT], predictions):
-        grid = sicmix.predict(folder / "model", scene, prediction, **common)["grid"]
-        if scene.name == shown["name"]:
-            point = _telling_point(folder / "labels.tif", prediction, Grid.from_json(grid))
-    scores = score_predictions(predictions)
-    (folder / "scores.json").write_text(json.dumps(scores, indent=1), encoding="utf-8")
+    announce("4/5 Predicting and scoring the held-out scenes")
+    prediction = folder / "prediction"
+    grid = sicmix.predict(folder / "model", scenes[HELD_OUT][0], prediction, **common)["grid"]
+    point = _telling_point(folder / "labels.tif", prediction, Grid.from_json(grid))
+    scores = sicmix.evaluate(folder / "model", scenes[HELD_OUT], folder / "scores", **common)
+    scores = scores["overall"]
     announce(
-        f"Simulated, {len(predictions)} held-out scenes, in tenths:\n"
+        f"Simulated, {len(scenes[HELD_OUT])} held-out scenes, in tenths:\n"
         f"  MAE {10 * scores['mae']:.2f}; the best constant's {10 * scores['constant_mae']:.2f}\n"
         f"  u_b {10 * scores['u_b_disagreeing']:.2f} where the agencies disagree, "
         f"{10 * scores['u_b_agreeing']:.2f} where they agree; "
@@ -95,7 +91,7 @@ def build(folder: Path, terminal: TerminalOutput) -> dict[str, Any]:
     announce("5/5 Starting QGIS")
     return {
         "scene": scenes[HELD_OUT][0],
-        "prediction": predictions[0],
+        "prediction": prediction,
         "charts": shown["charts"],
         "point": point,
     }

@@ -14,6 +14,7 @@ from sicmix.version import VERSION as __version__
 if TYPE_CHECKING:
     from sicmix.archive.match import match
     from sicmix.archive.survey import describe
+    from sicmix.evaluation.evaluate import evaluate
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
     from sicmix.prediction.predict import predict
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "cramer_distance": "sicmix.losses.cramer",
     "describe": "sicmix.archive.survey",
+    "evaluate": "sicmix.evaluation.evaluate",
     "harmonize": "sicmix.scenes.harmonize",
     "inspect": "sicmix.inspection",
     "match": "sicmix.archive.match",
@@ -39,6 +41,7 @@ __all__ = [
     "__version__",
     "cramer_distance",
     "describe",
+    "evaluate",
     "harmonize",
     "inspect",
     "match",

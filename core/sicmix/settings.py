@@ -417,6 +417,30 @@ class PredictSettings(Settings):
 
 
 @dataclass(frozen=True)
+class EvaluateSettings(Settings):
+    split: str = _setting(
+        str,
+        "test",
+        "Split",
+        "Which scenes of a catalogue.",
+        choices=("test", "val", "train", "all"),
+    )
+    device: str = _device()
+    sample: int = _number(
+        int,
+        100_000,
+        (100, 5_000_000),
+        "Sampled pixels",
+        "About this many are used for ranks and for scores of whole distributions.",
+        advanced=True,
+    )
+    resamples: int = _number(
+        int, 200, (0, 10_000), "Resamples", "Draws of scenes behind each interval.", advanced=True
+    )
+    seed: int = _seed()
+
+
+@dataclass(frozen=True)
 class SimulateSettings(ChartSettings):
     scenes: int = _number(int, 8, (1, 1000), "Scenes", "How many to make.")
     size: int = _number(int, 384, (32, 4096), "Scene size", "Pixels a side.")

@@ -1,4 +1,4 @@
-"""Read a small table from a CSV file, however a spreadsheet saved it."""
+"""Small tables in CSV files: read however a spreadsheet saved them, and written for one."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import codecs
 import csv
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,6 +45,24 @@ def read_table(path: Path, columns: Mapping[str, str]) -> Table:
                 ]
                 return Table({name: headings[place] for name, place in places.items()}, rows)
     raise InputError(f"{path} has no row of headings. Begin it with: {','.join(columns)}")
+
+
+def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
+    """With a byte order mark, which Excel needs, and with no text that it would run."""
+    headings = list(dict.fromkeys(name for row in rows for name in row))
+    with path.open("w", encoding="utf-8-sig", newline="") as stream:
+        lines: list[Sequence[object]] = [
+            headings,
+            *([row.get(name) for name in headings] for row in rows),
+        ]
+        csv.writer(stream).writerows([_inert(cell) for cell in line] for line in lines)
+
+
+def _inert(cell: object) -> object:
+    if isinstance(cell, float):
+        return f"{cell:.10g}"
+    is_formula = isinstance(cell, str) and re.match(r"[\t\r]|\s*[-=+@]", cell)
+    return f"'{cell}" if is_formula else cell
 
 
 def _text(path: Path) -> str:

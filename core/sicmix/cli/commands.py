@@ -12,6 +12,7 @@ from sicmix.cli import summaries
 from sicmix.reporting import Reporter
 
 _SAR_HELP = "a Sentinel-1 GRD product, an AI4Arctic scene, or calibrated GeoTIFFs"
+_SCENES_HELP = "a scene, a folder of them, or a catalogue"
 _LAND_HELP = "polygons of land, besides those in the charts"
 _CHART_HELP = "an ice chart, or SOURCE=path to name its source"
 
@@ -20,7 +21,17 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser("sicmix", description=(sicmix.__doc__ or "").partition("\n")[0])
     parser.add_argument("--version", action="version", version=f"sicmix {sicmix.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for add in (_describe, _harmonize, _prepare, _match, _train, _predict, _inspect, _simulate):
+    for add in (
+        _describe,
+        _harmonize,
+        _prepare,
+        _match,
+        _train,
+        _predict,
+        _evaluate,
+        _inspect,
+        _simulate,
+    ):
         name, summary = add.__name__.lstrip("_"), add.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=add(command), describe=getattr(summaries, name))
@@ -78,9 +89,7 @@ def _match(parser: ArgumentParser) -> Run:
 
 def _train(parser: ArgumentParser) -> Run:
     """Train an ensemble on prepared scenes."""
-    parser.add_argument(
-        "scenes", nargs="+", metavar="SCENE", help="a scene, a folder of them, or a catalogue"
-    )
+    parser.add_argument("scenes", nargs="+", metavar="SCENE", help=_SCENES_HELP)
     _repeated(parser, "--val", "SCENE", "a scene that picks each member's best epoch")
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
     common = _writing(parser, "MODEL", "the folder to write", settings.TrainSettings)
@@ -95,6 +104,15 @@ def _predict(parser: ArgumentParser) -> Run:
     parser.add_argument("scene", metavar="SCENE", help="a folder that prepare wrote")
     common = _writing(parser, "PREDICTION", "the folder to write", settings.PredictSettings)
     return lambda o, reporter: sicmix.predict(o.model, o.scene, **common(o, reporter))
+
+
+def _evaluate(parser: ArgumentParser) -> Run:
+    """Score a model on held-out scenes."""
+    parser.add_argument("model", metavar="MODEL", help="a folder that train wrote")
+    parser.add_argument("scenes", nargs="+", metavar="SCENE", help=_SCENES_HELP)
+    help = "a folder for all the scores"
+    common = _writing(parser, "FOLDER", help, settings.EvaluateSettings, required=False)
+    return lambda o, reporter: sicmix.evaluate(o.model, o.scenes, **common(o, reporter))
 
 
 def _inspect(parser: ArgumentParser) -> Run:
@@ -128,10 +146,14 @@ def _repeated(parser: ArgumentParser, flag: str, metavar: str, help: str) -> Non
 
 
 def _writing(
-    parser: ArgumentParser, metavar: str, help: str, kind: type[settings.Settings]
+    parser: ArgumentParser,
+    metavar: str,
+    help: str,
+    kind: type[settings.Settings],
+    required: bool = True,
 ) -> Callable[[Namespace, Reporter], dict[str, Any]]:
     """Add what every writing command has. Returns a function that gives those arguments."""
-    parser.add_argument("--out", required=True, metavar=metavar, help=help)
+    parser.add_argument("--out", required=required, metavar=metavar, help=help)
     parser.add_argument("--overwrite", action="store_true", help="replace an earlier result")
     chosen = _settings(parser, kind)
     return lambda options, reporter: {

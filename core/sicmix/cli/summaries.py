@@ -6,8 +6,21 @@ from pathlib import Path
 from typing import Any
 
 from sicmix.formats.scene import UNITS
+from sicmix.scores import is_in_tenths
 
 Result = dict[str, Any]
+
+_HEADLINES = {
+    "mae": "MAE, tenths",
+    "constant_mae": "Best constant's MAE, tenths",
+    "bias": "Bias, tenths",
+    "r2": "R²",
+    "cramer": "Cramér distance",
+    "coverage_90": "Coverage of the 90% range",
+    "edge_error_share": "Share across the ice edge",
+    "rho_total_d_src": "ρ(u, W1)",
+    "rho_u_b_t_b": "ρ(u_b, t_b)",
+}
 
 
 def describe(result: Result) -> str:
@@ -69,6 +82,21 @@ def train(result: Result) -> str:
 
 def predict(result: Result) -> str:
     return f"{_wrote(result)}: {_size(result)}, {result['pixels']:,} of them predicted"
+
+
+def evaluate(result: Result) -> str:
+    overall, where = result["overall"], f" in {result['out']}" if result["out"] else ""
+    lines = [
+        f"Scores of {result['model']['name']}{_mark(result)}{where}: {len(result['scenes'])} "
+        f"scene(s), {overall['pixels']:,} pixels, {overall['sampled']:,} sampled"
+    ]
+    for name, title in _HEADLINES.items():
+        if overall.get(name) is not None:
+            factor = 10 if is_in_tenths(name) else 1
+            ends = " to ".join(f"{factor * end:.3f}" for end in result["intervals"].get(name, ()))
+            interval = f"  (95%: {ends})" if ends else ""
+            lines.append(f"  {title:<28}{factor * overall[name]:7.3f}{interval}")
+    return "\n".join(lines)
 
 
 def simulate(result: Result) -> str:

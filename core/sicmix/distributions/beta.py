@@ -1,19 +1,26 @@
-"""The Beta CDF without SciPy, which a plain QGIS lacks."""
+"""The Beta CDF, with no need of SciPy, which a plain QGIS lacks."""
 
 from __future__ import annotations
 
 import math
+from contextlib import suppress
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 _log_gamma = np.vectorize(math.lgamma, otypes=[float])
+_MANY = 50_000  # from here SciPy is worth loading, where it is installed
 _TINY = 1e-300
 _MOST_TERMS = 500  # the fraction needs about √(α + β) terms
 
 
 def beta_cdf(at: ArrayLike, alpha: ArrayLike, beta: ArrayLike) -> np.ndarray:
     """The regularized incomplete beta function I_at(α, β), broadcast over its arguments."""
+    if np.broadcast(at, alpha, beta).size > _MANY:
+        with suppress(ImportError):
+            from scipy.special import betainc
+
+            return betainc(alpha, beta, np.clip(np.asarray(at, float), 0.0, 1.0))
     y = np.clip(np.asarray(at, float), 0.0, 1.0)
     alpha, beta = np.asarray(alpha, float), np.asarray(beta, float)
     log_beta = _log_gamma(alpha) + _log_gamma(beta) - _log_gamma(alpha + beta)

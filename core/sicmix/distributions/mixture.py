@@ -42,6 +42,14 @@ class MixtureEnsemble:
     alpha: np.ndarray
     beta: np.ndarray
 
+    def take(self, pixels: np.ndarray) -> MixtureEnsemble:
+        """Some of the pixels along the last axis."""
+        return MixtureEnsemble(*(p.take(pixels, -1) for p in (self.weight, self.alpha, self.beta)))
+
+    def member_means(self) -> np.ndarray:
+        """[R, ...]."""
+        return (self.weight * self.alpha / (self.alpha + self.beta)).sum(1)
+
     def decompose(self) -> Decomposition:
         concentration = self.alpha + self.beta
         component_mean = self.alpha / concentration

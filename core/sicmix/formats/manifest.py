@@ -18,6 +18,7 @@ VERSIONS = {
     "catalogue": 1,
     "model": 1,
     "prediction": 1,
+    "evaluation": 1,
     "simulation": 1,
     "checkpoint": 1,
 }

@@ -13,6 +13,7 @@ from sicmix.formats.manifest import PathLike, read_manifest
 from sicmix.methods import METHODS
 from sicmix.models.inputs import ModelInputs
 from sicmix.models.network import Member
+from sicmix.scenes.scene import Scene
 
 
 def member_file(folder: Path, index: int) -> Path:
@@ -26,6 +27,25 @@ class Model:
         self.method: str = self.manifest["method"]
         if self.method not in METHODS:
             raise InputError(f"{self.path} uses the unknown method {self.method}. Update SICMix.")
+
+    def cautions_for(self, scene: Scene) -> list[str]:
+        """What a reader of its prediction of this scene should know."""
+        cautions = list(self.manifest["cautions"])
+        if self.manifest["simulated"] and not scene.simulated:
+            cautions.append("The model was trained on simulated data. It says nothing of real ice.")
+        if scene.table.sources and scene.table.convention != self.manifest["convention"]:
+            cautions.append(
+                f"The model learned single tenths as {self.manifest['convention']}, "
+                f"and this scene's labels read them as {scene.table.convention}."
+            )
+        for role, learned in self.manifest["sensors"].items():
+            given = scene.manifest["sensors"][role]
+            if learned and given and given not in learned:
+                cautions.append(
+                    f"The model learned from {' and '.join(learned)}, and this scene is from "
+                    f"{given}. Any bias between them passes into the prediction."
+                )
+        return cautions
 
     def load_members(self, device: torch.device) -> list[Member]:
         """The networks, ready to predict."""

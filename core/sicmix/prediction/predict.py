@@ -117,21 +117,6 @@ def _finish(file: Path) -> None:
 def _manifest(
     model: Model, scene: Scene, grid: Grid, settings: PredictSettings, out: Path
 ) -> dict[str, Any]:
-    cautions = list(model.manifest["cautions"])
-    if model.manifest["simulated"] and not scene.simulated:
-        cautions.append("The model was trained on simulated data. It says nothing of real ice.")
-    if scene.table.sources and scene.table.convention != model.manifest["convention"]:
-        cautions.append(
-            f"The model learned single tenths as {model.manifest['convention']}, "
-            f"and this scene's labels read them as {scene.table.convention}."
-        )
-    for role, learned in model.manifest["sensors"].items():
-        given = scene.manifest["sensors"][role]
-        if learned and given and given not in learned:
-            cautions.append(
-                f"The model learned from {' and '.join(learned)}, and this scene is from {given}. "
-                "Any bias between them passes into the prediction."
-            )
     try:
         relative = Path(os.path.relpath(scene.path.resolve(), out.resolve())).as_posix()
     except ValueError:  # on another drive
@@ -149,6 +134,6 @@ def _manifest(
         "labels": scene.table.to_json(),
         "model": {"id": model.manifest["id"], "convention": model.manifest["convention"]},
         "scene": {"id": scene.manifest["id"], "path": paths["scene"], "relative_path": relative},
-        "cautions": cautions,
+        "cautions": model.cautions_for(scene),
         "provenance": provenance(paths, settings),
     }

@@ -6,7 +6,6 @@ import torch
 from safetensors.torch import load_file
 
 import sicmix
-from sicmix.evaluation.scores import score_predictions
 from sicmix.losses.targets import IntervalTargets
 from sicmix.reporting import Reporter
 from sicmix.training.crops import Batch, CropBatches
@@ -35,8 +34,8 @@ class CancelAt(Reporter):
             raise KeyboardInterrupt
 
 
-def test_a_short_training_beats_the_best_constant_on_a_held_out_scene(prediction):
-    scores = score_predictions([prediction])
+def test_a_short_training_beats_the_best_constant_on_a_held_out_scene(model, scenes):
+    scores = sicmix.evaluate(model, scenes[4:])["overall"]
     assert scores["simulated"]
     assert scores["mae"] < scores["constant_mae"] / 2
     assert scores["u_b_disagreeing"] > scores["u_b_agreeing"]

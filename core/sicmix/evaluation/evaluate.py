@@ -1,0 +1,106 @@
+"""Score a model on held-out scenes, without storing its predictions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from sicmix.errors import InputError
+from sicmix.evaluation.gathering import SceneScores
+from sicmix.evaluation.pooling import pooled
+from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.staging import staged_folder
+from sicmix.models.stored import Model
+from sicmix.provenance import provenance
+from sicmix.rasters.files import bounded_cache
+from sicmix.reporting import QUIET, Reporter
+from sicmix.scenes.scene import Scene, find_scenes
+from sicmix.scores import in_table_units
+from sicmix.settings import EvaluateSettings, PredictSettings
+from sicmix.spreadsheets import write_table
+
+_FEW_SCENES = 8
+
+
+def evaluate(
+    model: PathLike,
+    scenes: Sequence[PathLike],
+    out: PathLike | None = None,
+    settings: EvaluateSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Return the scores as fractions, and write them to the folder `out` if there is one.
+
+    Of a catalogue, the scenes of `settings.split` are scored.
+    """
+    settings = settings or EvaluateSettings()
+    if out is None:
+        return {"out": None, **_scores(Model(model), scenes, settings, reporter)}
+    with staged_folder(out, "evaluation", overwrite) as folder:
+        scores = _scores(Model(model), scenes, settings, reporter)
+        inputs = {"model": str(Path(model).absolute()), "scenes": list(map(str, scenes))}
+        write_manifest(folder, "evaluation", {**scores, "provenance": provenance(inputs, settings)})
+        tables = {name: scores[name] for name in ("scenes", "agencies", "edge_bands")}
+        for name, rows in {"overall": [scores["overall"]], **tables}.items():
+            marked = [{**in_table_units(row), "simulated": scores["simulated"]} for row in rows]
+            write_table(folder / f"{name}.csv", marked)
+    return {"out": str(out), **scores}
+
+
+def _scores(
+    model: Model, paths: Sequence[PathLike], settings: EvaluateSettings, reporter: Reporter
+) -> dict[str, Any]:
+    split = None if settings.split == "all" else settings.split
+    scenes, cautions = _scorable(model, find_scenes(paths, split))
+    if not scenes:
+        raise InputError(
+            f"{', '.join(map(str, paths))} has no {split or 'labelled'} scene to score. "
+            "Choose another --split, or give scenes with charts."
+        )
+    for caution in cautions:
+        reporter.warning(caution)
+
+    chance = settings.sample / sum(scene.manifest["pixels"]["labelled"] for scene in scenes)
+    predicting, scored = PredictSettings(device=settings.device), []
+    with bounded_cache():
+        for index, scene in enumerate(scenes):
+            start, end = (0.9 * done / len(scenes) for done in (index, index + 1))
+            part = reporter.part(start, end, f"Scene {index + 1}/{len(scenes)}")
+            scored.append(SceneScores(model, scene, predicting, chance, settings.seed, part))
+    scored = [scores for scores in scored if scores.sums[None].any()]
+    if not scored:
+        raise InputError(
+            f"No labelled pixel of {scenes[0].path} has all of the model's channels. "
+            "Check the AMSR2 coverage."
+        )
+    return {
+        "simulated": model.manifest["simulated"] or any(scene.simulated for scene in scenes),
+        "model": {"name": model.path.resolve().name, "id": model.manifest["id"]},
+        "method": model.method,
+        "cautions": cautions,
+        **pooled(scored, settings.resamples, settings.seed, reporter.part(0.9, 1)),
+    }
+
+
+def _scorable(model: Model, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
+    """The scenes that the model can be scored on, and what a reader of the scores should know."""
+    labelled = [scene for scene in scenes if scene.manifest["pixels"]["labelled"]]
+    usable = [scene for scene in labelled if set(model.inputs.channels) <= set(scene.channels)]
+    for scene in usable or labelled:
+        model.inputs.check(scene, f"the model {model.path}")
+    cautions = []
+    if left_out := [scene.path.name for scene in scenes if scene not in usable]:
+        cautions.append(
+            f"Left out for lack of labels or of the model's channels: {', '.join(left_out)}."
+        )
+    for split, use in (("train", "trained on"), ("val", "chosen on")):
+        known = {record["id"] for record in model.manifest["scenes"][split]}
+        if seen := [scene.path.name for scene in usable if scene.manifest["id"] in known]:
+            cautions.append(f"The model was {use} {', '.join(seen)}, so these scores flatter it.")
+    if 1 < len(usable) < _FEW_SCENES:
+        cautions.append(f"With only {len(usable)} scenes to resample, intervals are too narrow.")
+    cautions += dict.fromkeys(text for scene in usable for text in model.cautions_for(scene))
+    return usable, cautions

@@ -1,6 +1,6 @@
 RUN := scripts/run
 
-.PHONY: demo test lint env
+.PHONY: demo test lint env bench
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -18,3 +18,6 @@ lint:
 
 env:
 	scripts/make-env
+
+bench:
+	$(RUN) python scripts/bench $(ONLY)

@@ -10,11 +10,12 @@ dependencies:
   - libopenblas  # QGIS links it without declaring it
   - filelock
   - h5py=3
+  - matplotlib-base=3
   - numba=0.68
   - numpy=2
   - pyogrio=0.12
   - pyproj=3.7
-  - pyqtgraph=0.14
+  - pyqtgraph=0.13.7  # goes into the zip; later ones need Python 3.10
   - rasterio=1.5
   - safetensors=0.8
   - scipy=1.18

@@ -15,3 +15,13 @@ def layer_file(layer: QgsMapLayer) -> Path | None:
         QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
     )
     return Path(path).absolute() if path and Path(path).is_file() else None
+
+
+def chart_property(layer: QgsMapLayer, name: str) -> str | None:
+    """What the loading dialog settled for a chart: its source, time or file. Projects keep it."""
+    return layer.customProperty(f"sicmix/{name}") or None
+
+
+def set_chart_properties(layer: QgsMapLayer, **values: str | None) -> None:
+    for name, value in values.items():
+        layer.setCustomProperty(f"sicmix/{name}", value or "")

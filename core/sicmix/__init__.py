@@ -14,6 +14,8 @@ from sicmix.version import VERSION as __version__
 if TYPE_CHECKING:
     from sicmix.archive.match import match
     from sicmix.archive.survey import describe
+    from sicmix.charts.unpacking import unpack
+    from sicmix.checking import check
     from sicmix.evaluation.evaluate import evaluate
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from sicmix.training.ensemble import train
 
 _HOMES = {
+    "check": "sicmix.checking",
     "cramer_distance": "sicmix.losses.cramer",
     "describe": "sicmix.archive.survey",
     "evaluate": "sicmix.evaluation.evaluate",
@@ -34,11 +37,13 @@ _HOMES = {
     "prepare": "sicmix.scenes.prepare",
     "simulate": "sicmix.simulation.archive",
     "train": "sicmix.training.ensemble",
+    "unpack": "sicmix.charts.unpacking",
 }
 
 __all__ = [
     "InputError",
     "__version__",
+    "check",
     "cramer_distance",
     "describe",
     "evaluate",
@@ -49,6 +54,7 @@ __all__ = [
     "prepare",
     "simulate",
     "train",
+    "unpack",
 ]
 
 

@@ -1,10 +1,21 @@
-"""The units of scores in tables. Python and JSON hold fractions."""
+"""The titles and units of scores in tables. Python and JSON hold fractions."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any
 
+HEADLINES = {
+    "mae": "MAE, tenths",
+    "constant_mae": "Best constant's MAE, tenths",
+    "bias": "Bias, tenths",
+    "r2": "R²",
+    "cramer": "Cramér distance",
+    "coverage_90": "Coverage of the 90% range",
+    "edge_error_share": "Share across the ice edge",
+    "rho_total_d_src": "ρ(u, W1)",
+    "rho_u_b_t_b": "ρ(u_b, t_b)",
+}
 _IN_TENTHS = ("mae", "constant_mae", "bias", "floor", "total", "u_", "eaurc_", "mean_w1")
 
 
@@ -12,11 +23,13 @@ def is_in_tenths(name: str) -> bool:
     return name.startswith(_IN_TENTHS)
 
 
+def in_table_unit(name: str, value: Any) -> Any:
+    return 10 * value if is_in_tenths(name) and value is not None else value
+
+
 def in_table_units(row: Mapping[str, Any]) -> dict[str, Any]:
     """Errors and spreads go into tenths, and their names say so."""
     return {
-        f"{name}_tenths" if is_in_tenths(name) else name: (
-            10 * value if is_in_tenths(name) and value is not None else value
-        )
+        f"{name}_tenths" if is_in_tenths(name) else name: in_table_unit(name, value)
         for name, value in row.items()
     }

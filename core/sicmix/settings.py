@@ -417,6 +417,11 @@ class PredictSettings(Settings):
 
 
 @dataclass(frozen=True)
+class CheckSettings(Settings):
+    device: str = _device()
+
+
+@dataclass(frozen=True)
 class EvaluateSettings(Settings):
     split: str = _setting(
         str,

@@ -35,6 +35,7 @@ class HarmonizeCharts(CommandAlgorithm):
     """
 
     command, title, settings = "harmonize", "Harmonize charts", HarmonizeSettings
+    group_name = "Data"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         like = QgsProcessingParameterRasterLayer("LIKE", "Take the grid of", optional=True)

@@ -4,31 +4,42 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsApplication,
     QgsMapLayer,
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterString,
+    QgsProcessingParameterVectorLayer,
     QgsProcessingUtils,
     QgsVectorFileWriter,
     QgsVectorLayer,
 )
 
-from sicmix_plugin.layers import layer_file
-from sicmix_plugin.processing.parameters import Values, described
+from sicmix_plugin.layers import chart_property, layer_file
+from sicmix_plugin.processing.parameters import Values, described, is_given
+
+_POLYGONS = Qgis.ProcessingSourceType.VectorPolygon
 
 
 def chart_parameters(optional: bool) -> list[QgsProcessingParameterDefinition]:
-    polygons = Qgis.ProcessingSourceType.VectorPolygon
     return [
         described(
-            QgsProcessingParameterMultipleLayers("CHARTS", "Ice charts", polygons, None, optional),
-            "Polygon layers in any CRS. Filters and unsaved edits are honoured.",
+            QgsProcessingParameterMultipleLayers("CHARTS", "Ice charts", _POLYGONS, None, optional),
+            "Polygon layers in any CRS, with their filters and unsaved edits. "
+            "Add Files also takes zip, tar and S-411 files as downloaded.",
+        ),
+        described(
+            QgsProcessingParameterBoolean("SELECTED_ONLY", "Selected polygons only", False),
+            "A chart with no selection is taken whole.",
         ),
         described(
             QgsProcessingParameterString("SOURCES", "Source of each chart", optional=True),
@@ -39,19 +50,67 @@ def chart_parameters(optional: bool) -> list[QgsProcessingParameterDefinition]:
 
 
 def chart_arguments(
-    algorithm: QgsProcessingAlgorithm, values: Values, context: QgsProcessingContext
+    algorithm: QgsProcessingAlgorithm,
+    values: Values,
+    context: QgsProcessingContext,
+    flag: str = "",
 ) -> list[str]:
-    """`SOURCE=path` or `path` for each chart."""
-    layers = algorithm.parameterAsLayerList(values, "CHARTS", context)
+    """`SOURCE=path` or `path` for each chart after `flag`, then what the layers override."""
+    charts = _entries(algorithm, values, "CHARTS", context)
     text = algorithm.parameterAsString(values, "SOURCES", context)
-    names = [name.strip() for name in text.split(",")] if text.strip() else [""] * len(layers)
-    if len(names) != len(layers) or re.search(r"[=/\\]", text):
+    names = [name.strip() for name in text.split(",")] if text.strip() else [""] * len(charts)
+    if len(names) != len(charts) or re.search(r"[=/\\]", text):
         raise QgsProcessingException(
-            f"'{text}' does not name the sources of {len(layers)} chart(s). "
+            f"'{text}' does not name the sources of {len(charts)} chart(s). "
             "Give one name a chart, with commas between and without = or slashes."
         )
-    files = [vector_file(layer, context) for layer in layers]
-    return [f"{name}={file}" if name else file for name, file in zip(names, files)]
+    selected_only = algorithm.parameterAsBoolean(values, "SELECTED_ONLY", context)
+    arguments, overrides = [], []
+    for name, (chart, selected) in zip(names, charts):
+        file = chart
+        if not isinstance(chart, str):
+            selected |= selected_only and chart.selectedFeatureCount() > 0
+            file = vector_file(chart, context, selected)
+            name = name or chart_property(chart, "source") or ""
+            if time := chart_property(chart, "time"):
+                overrides.append(f"--chart-time={Path(file).name}={time}")
+        arguments.append(f"{flag}{name}={file}" if name else f"{flag}{file}")
+    return arguments + overrides
+
+
+def land_parameters() -> list[QgsProcessingParameterDefinition]:
+    return [
+        described(
+            QgsProcessingParameterVectorLayer("LAND", "Land", [_POLYGONS], optional=True),
+            "Polygons of land, besides those in the charts.",
+        ),
+        described(
+            QgsProcessingParameterBoolean(
+                "WORLD_LAND", "Else take land from QGIS's world map", True
+            ),
+            "That coastline is coarse, so what a chart labels stays sea.",
+        ),
+    ]
+
+
+def land_arguments(
+    algorithm: QgsProcessingAlgorithm, values: Values, context: QgsProcessingContext
+) -> list[str]:
+    if layer := algorithm.parameterAsVectorLayer(values, "LAND", context):
+        return [f"--land={vector_file(layer, context)}"]
+    if not algorithm.parameterAsBoolean(values, "WORLD_LAND", context):
+        return []
+    world = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
+    if not world.is_file():
+        raise QgsProcessingException(f"This QGIS has no {world}. Give a land layer, or untick it.")
+    return [f"--land={world}|layername=countries", "--coarse-land"]
+
+
+def raster_files(
+    algorithm: QgsProcessingAlgorithm, values: Values, key: str, context: QgsProcessingContext
+) -> list[str]:
+    entries = _entries(algorithm, values, key, context)
+    return [entry if isinstance(entry, str) else raster_file(entry) for entry, _ in entries]
 
 
 def raster_file(layer: QgsMapLayer) -> str:
@@ -61,11 +120,14 @@ def raster_file(layer: QgsMapLayer) -> str:
     return str(file)
 
 
-def vector_file(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
+def vector_file(
+    layer: QgsVectorLayer, context: QgsProcessingContext, selected: bool = False
+) -> str:
     """The layer's own file where that holds just what QGIS shows; else a copy of the layer."""
     file, provider = layer_file(layer), layer.dataProvider()
     changed = layer.isModified() or layer.subsetString() or layer.crs() != provider.crs()
-    if file and not changed and layer.fields() == provider.fields() and _is_alone(layer, file):
+    changed = changed or selected or layer.fields() != provider.fields()
+    if file and not changed and _is_alone(layer, file):
         return str(file)
 
     # The copy keeps the names, which tell the agency and the date.
@@ -73,6 +135,7 @@ def vector_file(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
     copy = QgsProcessingUtils.generateTempFilename(f"{name}.gpkg", context)
     options = QgsVectorFileWriter.SaveVectorOptions()
     options.driverName, options.layerName = "GPKG", layer.name()
+    options.onlySelectedFeatures = selected
     options.layerOptions = ["FID=sicmix_fid"]  # a field called fid may hold repeats
     error, message, *_ = QgsVectorFileWriter.writeAsVectorFormatV3(
         layer, copy, context.transformContext(), options
@@ -80,6 +143,29 @@ def vector_file(layer: QgsVectorLayer, context: QgsProcessingContext) -> str:
     if error != QgsVectorFileWriter.WriterError.NoError:
         raise QgsProcessingException(f"Cannot copy {layer.name()} for the worker: {message}")
     return copy
+
+
+def _entries(
+    algorithm: QgsProcessingAlgorithm, values: Values, key: str, context: QgsProcessingContext
+) -> list[tuple[Any, bool]]:
+    """Each is a layer, or a file that is not loaded; and whether to take only its selection.
+
+    The worker reads downloads that QGIS cannot, so those are passed on unopened.
+    """
+    given = values[key] if is_given(values, key) else []
+    entries = []
+    for value in given if isinstance(given, (list, tuple)) else [given]:
+        selected = False
+        if isinstance(value, QgsProcessingFeatureSourceDefinition):
+            value, selected = value.source.staticValue(), value.selectedFeaturesOnly
+        if isinstance(value, str) and Path(value).exists():
+            found = [QgsProcessingUtils.mapLayerFromString(value, context, False) or value]
+        else:
+            found = algorithm.parameterAsLayerList({key: value}, key, context)
+        if not found:
+            raise QgsProcessingException(f"{value} is no layer and no file. Check the path.")
+        entries += [(entry, selected) for entry in found]
+    return entries
 
 
 def _is_alone(layer: QgsVectorLayer, file: Path) -> bool:

@@ -35,15 +35,15 @@ class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
 def load_group(
     context: QgsProcessingContext, result: dict[str, Any], fallback: str, titles: dict[str, str]
 ) -> None:
-    """Load rasters of the output folder as a group, the first on top.
+    """Load layers of the output folder as a group, the first on top.
 
     `fallback` names the group of a temporary folder.
     """
     folder = Path(result["out"])
     for position, (file, title) in enumerate(titles.items()):
-        details = QgsProcessingContext.LayerDetails(
-            title, context.project(), "", QgsProcessingUtils.LayerHint.Raster
-        )
+        hints = QgsProcessingUtils.LayerHint
+        hint = hints.Raster if file.endswith(".tif") else hints.Vector
+        details = QgsProcessingContext.LayerDetails(title, context.project(), "", hint)
         details.forceName = True
         details.groupName = _marked(fallback if folder.name == "OUTPUT" else folder.name, result)
         details.layerSortKey = -position

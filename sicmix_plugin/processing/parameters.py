@@ -12,6 +12,8 @@ from qgis.core import (
     QgsProcessingParameterCrs,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterString,
 )
@@ -30,6 +32,30 @@ def described(
     return parameter
 
 
+def folder_parameter(
+    key: str, title: str, help: str, optional: bool = False, advanced: bool = False
+) -> QgsProcessingParameterDefinition:
+    folder = Qgis.ProcessingFileParameterBehavior.Folder
+    parameter = QgsProcessingParameterFile(key, title, folder, optional=optional)
+    return described(parameter, help, advanced)
+
+
+def files_parameter(
+    key: str, title: str, help: str, optional: bool = False
+) -> QgsProcessingParameterDefinition:
+    files = Qgis.ProcessingSourceType.File
+    return described(QgsProcessingParameterMultipleLayers(key, title, files, None, optional), help)
+
+
+def scene_parameters() -> list[QgsProcessingParameterDefinition]:
+    """Read by `CommandAlgorithm.scenes`."""
+    named = "Name each by any file in its folder, such as scene.json."
+    return [
+        folder_parameter("CATALOGUE", "Catalogue", "From Match archive.", optional=True),
+        files_parameter("SCENES", "Or scenes with charts", named, optional=True),
+    ]
+
+
 def parameter_for(name: str, setting: Setting) -> QgsProcessingParameterDefinition:
     """The parameter's id is the setting's name in capitals."""
     identity, default, optional = (
@@ -45,6 +71,8 @@ def parameter_for(name: str, setting: Setting) -> QgsProcessingParameterDefiniti
         parameter = QgsProcessingParameterBoolean(*identity, default)
     elif name == "crs":
         parameter = QgsProcessingParameterCrs(*identity, optional=True)
+    elif name == "vocabulary":
+        parameter = QgsProcessingParameterFile(*identity, optional=True)
     elif setting.type is str:
         parameter = QgsProcessingParameterString(*identity, default, optional=optional)
     else:

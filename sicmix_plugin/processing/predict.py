@@ -4,11 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingContext,
     QgsProcessingOutputRasterLayer,
     QgsProcessingParameterDefinition,
-    QgsProcessingParameterFile,
     QgsProcessingParameterFolderDestination,
 )
 
@@ -16,7 +14,7 @@ from sicmix.formats.prediction import LAYER_TITLES
 from sicmix.settings import PredictSettings
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.loading import load_group
-from sicmix_plugin.processing.parameters import Values, described
+from sicmix_plugin.processing.parameters import Values, folder_parameter
 
 
 class Predict(CommandAlgorithm):
@@ -30,12 +28,12 @@ class Predict(CommandAlgorithm):
     """
 
     command, title, settings = "predict", "Predict", PredictSettings
+    group_name = "Maps"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
-        folder = Qgis.ProcessingFileParameterBehavior.Folder
         return [
-            described(QgsProcessingParameterFile("MODEL", "Model", folder), "From Train ensemble."),
-            described(QgsProcessingParameterFile("SCENE", "Scene", folder), "From Prepare scene."),
+            folder_parameter("MODEL", "Model", "From Train ensemble."),
+            folder_parameter("SCENE", "Scene", "From Prepare scene."),
         ]
 
     def destination(self) -> QgsProcessingParameterDefinition:
@@ -44,7 +42,7 @@ class Predict(CommandAlgorithm):
         return QgsProcessingParameterFolderDestination("OUTPUT", "Prediction")
 
     def input_arguments(self, values: Values, context: QgsProcessingContext) -> list[str]:
-        return [self.parameterAsFile(values, key, context) for key in ("MODEL", "SCENE")]
+        return self.paths(values, context, "MODEL", "SCENE")
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
         titles = {f"{name}.tif": title for name, title in LAYER_TITLES.items()}

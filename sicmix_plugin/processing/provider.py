@@ -8,17 +8,34 @@ from qgis.PyQt.QtGui import QIcon
 
 from sicmix_plugin import ICON
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
+from sicmix_plugin.processing.evaluate import Evaluate
 from sicmix_plugin.processing.harmonize import HarmonizeCharts
+from sicmix_plugin.processing.match import MatchArchive
 from sicmix_plugin.processing.predict import Predict
 from sicmix_plugin.processing.prepare import PrepareScene
+from sicmix_plugin.processing.questions import CheckWorker, DescribeFiles, InspectPoint
+from sicmix_plugin.processing.simulate import SimulateArchive
 from sicmix_plugin.processing.train import TrainEnsemble
+from sicmix_plugin.processing.unpack import UnpackCharts
 from sicmix_plugin.worker import INTERPRETER_SETTING
 
 
 class Provider(QgsProcessingProvider):
     @staticmethod
     def new_algorithms() -> list[CommandAlgorithm]:
-        return [HarmonizeCharts(), PrepareScene(), TrainEnsemble(), Predict()]
+        return [
+            DescribeFiles(),
+            UnpackCharts(),
+            HarmonizeCharts(),
+            PrepareScene(),
+            MatchArchive(),
+            SimulateArchive(),
+            TrainEnsemble(),
+            Evaluate(),
+            CheckWorker(),
+            Predict(),
+            InspectPoint(),
+        ]
 
     def id(self) -> str:
         return "sicmix"

@@ -3,40 +3,44 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import (
-    Qgis,
     QgsProcessingContext,
     QgsProcessingOutputNumber,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFolderDestination,
-    QgsProcessingParameterMultipleLayers,
 )
 
 from sicmix.settings import TrainSettings
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
-from sicmix_plugin.processing.parameters import Values, described
+from sicmix_plugin.processing.parameters import (
+    Values,
+    described,
+    files_parameter,
+    folder_parameter,
+    scene_parameters,
+)
 
 
 class TrainEnsemble(CommandAlgorithm):
     """Trains an ensemble of U-Nets on prepared scenes and their agencies' intervals.
 
-    Name a scene by its folder or by any file in it, such as scene.json. A folder of scenes
-    stands for all of them.
+    A catalogue brings its own training and validation scenes. To queue several runs and watch
+    their curves, use Raster > SICMix > Models.
 
     Each member keeps the epoch with the lowest error on the validation scenes. A cancelled run
     leaves its checkpoints beside the model: run it again with Resume ticked.
     """
 
     command, title, settings = "train", "Train ensemble", TrainSettings
+    group_name = "Models"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
-        files, several = Qgis.ProcessingSourceType.File, QgsProcessingParameterMultipleLayers
+        validating = "Scenes that are not trained on, and pick each member's best epoch."
+        kept = "Its method, channels and members are kept."
         return [
-            described(several("SCENES", "Training scenes", files), "Scenes with charts."),
-            described(
-                several("VALIDATION", "Validation scenes", files, optional=True),
-                "Scenes that are not trained on, and pick each member's best epoch.",
-            ),
+            *scene_parameters(),
+            files_parameter("VALIDATION", "Validation scenes", validating, optional=True),
+            folder_parameter("START_FROM", "Model to fine-tune", kept, optional=True),
             described(
                 QgsProcessingParameterBoolean("RESUME", "Resume a stopped run", False),
                 "Go on from the last checkpoint. The scenes and settings must be the same.",
@@ -48,13 +52,10 @@ class TrainEnsemble(CommandAlgorithm):
         return QgsProcessingParameterFolderDestination("OUTPUT", "Model")
 
     def input_arguments(self, values: Values, context: QgsProcessingContext) -> list[str]:
-        scenes, validation = (
-            filter(None, self.parameterAsFileList(values, key, context))  # left open, it is [""]
-            for key in ("SCENES", "VALIDATION")
-        )
         return [
-            *scenes,
-            *(f"--val={path}" for path in validation),
+            *self.scenes(values, context),
+            *(f"--val={path}" for path in self.paths(values, context, "VALIDATION")),
+            *(f"--start-from={path}" for path in self.paths(values, context, "START_FROM")),
             *(["--resume"] if self.parameterAsBoolean(values, "RESUME", context) else []),
         ]
 

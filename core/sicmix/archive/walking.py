@@ -64,7 +64,7 @@ def _inside(folder: Path, seen: set[Path]) -> Iterator[Path]:
     names = {child.name.lower() for child in children}
     if MANIFEST in names or {"annotation", "measurement"} <= names:
         yield folder
-    elif kind in (None, "simulation") and not re.search(_OWN_WORK, folder.name):
+    elif kind in (None, "simulation", "charts") and not re.search(_OWN_WORK, folder.name):
         for child in children:
             if is_litter(PurePosixPath(child.name)) or (kind and child.name == "truth"):
                 continue

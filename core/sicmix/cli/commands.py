@@ -21,17 +21,7 @@ def build_parser() -> ArgumentParser:
     parser = ArgumentParser("sicmix", description=(sicmix.__doc__ or "").partition("\n")[0])
     parser.add_argument("--version", action="version", version=f"sicmix {sicmix.__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for add in (
-        _describe,
-        _harmonize,
-        _prepare,
-        _match,
-        _train,
-        _predict,
-        _evaluate,
-        _inspect,
-        _simulate,
-    ):
+    for add in _COMMANDS:
         name, summary = add.__name__.lstrip("_"), add.__doc__
         command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
         command.set_defaults(run=add(command), describe=getattr(summaries, name))
@@ -52,6 +42,13 @@ def _describe(parser: ArgumentParser) -> Run:
     parser.add_argument("paths", nargs="+", metavar="PATH", help="a file, or a folder to search")
     chosen = _settings(parser, settings.ReadSettings)
     return lambda o, reporter: sicmix.describe(o.paths, chosen(o), reporter=reporter)
+
+
+def _unpack(parser: ArgumentParser) -> Run:
+    """Write downloaded charts as GeoPackages that open in the right place."""
+    parser.add_argument("charts", nargs="+", metavar="CHART", help=_CHART_HELP)
+    common = _writing(parser, "FOLDER", "the folder to write", settings.ChartSettings)
+    return lambda o, reporter: sicmix.unpack(o.charts, **common(o, reporter))
 
 
 def _harmonize(parser: ArgumentParser) -> Run:
@@ -91,10 +88,12 @@ def _train(parser: ArgumentParser) -> Run:
     """Train an ensemble on prepared scenes."""
     parser.add_argument("scenes", nargs="+", metavar="SCENE", help=_SCENES_HELP)
     _repeated(parser, "--val", "SCENE", "a scene that picks each member's best epoch")
+    help = "fine-tune this model, keeping its method, channels and members"
+    parser.add_argument("--start-from", metavar="MODEL", help=help)
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
     common = _writing(parser, "MODEL", "the folder to write", settings.TrainSettings)
     return lambda o, reporter: sicmix.train(
-        o.scenes, validation=o.val, resume=o.resume, **common(o, reporter)
+        o.scenes, validation=o.val, start_from=o.start_from, resume=o.resume, **common(o, reporter)
     )
 
 
@@ -138,6 +137,27 @@ def _simulate(parser: ArgumentParser) -> Run:
     _repeated(parser, "--over", "CHART", "lay the images over this chart, and invent none")
     common = _writing(parser, "FOLDER", "the folder to write", settings.SimulateSettings)
     return lambda o, reporter: sicmix.simulate(over=o.over, **common(o, reporter))
+
+
+def _check(parser: ArgumentParser) -> Run:
+    """Check this Python by training a network for a few steps, and report on it."""
+    chosen = _settings(parser, settings.CheckSettings)
+    return lambda o, reporter: sicmix.check(chosen(o), reporter=reporter)
+
+
+_COMMANDS = (
+    _describe,
+    _unpack,
+    _harmonize,
+    _prepare,
+    _match,
+    _train,
+    _predict,
+    _evaluate,
+    _inspect,
+    _simulate,
+    _check,
+)
 
 
 def _repeated(parser: ArgumentParser, flag: str, metavar: str, help: str) -> None:

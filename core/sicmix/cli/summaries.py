@@ -6,21 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from sicmix.formats.scene import UNITS
-from sicmix.scores import is_in_tenths
+from sicmix.scores import HEADLINES, is_in_tenths
 
 Result = dict[str, Any]
-
-_HEADLINES = {
-    "mae": "MAE, tenths",
-    "constant_mae": "Best constant's MAE, tenths",
-    "bias": "Bias, tenths",
-    "r2": "R²",
-    "cramer": "Cramér distance",
-    "coverage_90": "Coverage of the 90% range",
-    "edge_error_share": "Share across the ice edge",
-    "rho_total_d_src": "ρ(u, W1)",
-    "rho_u_b_t_b": "ρ(u_b, t_b)",
-}
 
 
 def describe(result: Result) -> str:
@@ -34,6 +22,22 @@ def describe(result: Result) -> str:
             facts = ", ".join(filter(None, (sensor, found["time"] or "undated", channels)))
         lines.append(f"{found.get('path') or found['paths'][0]}{_mark(found)}\n  {facts}")
     return "\n".join(lines + _reasons(result))
+
+
+def unpack(result: Result) -> str:
+    return "\n".join([f"{_wrote(result)}: {len(result['charts'])} chart(s)", *_charts(result)])
+
+
+def check(result: Result) -> str:
+    speeds = result["seconds_per_megapixel"].items()
+    lines = [
+        f"SICMix {result['sicmix']} trains on {result['gpu'] or result['device']}.",
+        f"  Python {result['python']} on {result['system']}",
+        "  " + ", ".join(f"{name} {version}" for name, version in result["libraries"].items()),
+        f"  Devices: {', '.join(result['devices'])}",
+        "  Seconds a million pixels: " + ", ".join(f"{name} {s:.2g}" for name, s in speeds),
+    ]
+    return "\n".join(lines)
 
 
 def match(result: Result) -> str:
@@ -90,7 +94,7 @@ def evaluate(result: Result) -> str:
         f"Scores of {result['model']['name']}{_mark(result)}{where}: {len(result['scenes'])} "
         f"scene(s), {overall['pixels']:,} pixels, {overall['sampled']:,} sampled"
     ]
-    for name, title in _HEADLINES.items():
+    for name, title in HEADLINES.items():
         if overall.get(name) is not None:
             factor = 10 if is_in_tenths(name) else 1
             ends = " to ".join(f"{factor * end:.3f}" for end in result["intervals"].get(name, ()))

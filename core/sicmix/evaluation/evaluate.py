@@ -96,8 +96,9 @@ def _scorable(model: Model, scenes: list[Scene]) -> tuple[list[Scene], list[str]
         cautions.append(
             f"Left out for lack of labels or of the model's channels: {', '.join(left_out)}."
         )
-    for split, use in (("train", "trained on"), ("val", "chosen on")):
-        known = {record["id"] for record in model.manifest["scenes"][split]}
+    own, base = model.manifest["scenes"], model.manifest["started_from"] or {"seen": []}
+    for records, use in ((own["train"] + base["seen"], "trained on"), (own["val"], "chosen on")):
+        known = {record["id"] for record in records}
         if seen := [scene.path.name for scene in usable if scene.manifest["id"] in known]:
             cautions.append(f"The model was {use} {', '.join(seen)}, so these scores flatter it.")
     if 1 < len(usable) < _FEW_SCENES:

@@ -14,6 +14,7 @@ PathLike = Union[str, "os.PathLike[str]"]
 
 VERSIONS = {
     "labels": 1,
+    "charts": 1,
     "scene": 1,
     "catalogue": 1,
     "model": 1,

@@ -7,15 +7,16 @@ import torch
 from sicmix.errors import InputError
 
 
+def present_devices() -> list[str]:
+    """The best first."""
+    found = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [*filter(found.get, found), "cpu"]
+
+
 def choose_device(name: str) -> torch.device:
-    present = {
-        "cuda": torch.cuda.is_available(),
-        "mps": torch.backends.mps.is_available(),
-        "cpu": True,
-    }
     if name == "auto":
-        return torch.device(next(kind for kind, found in present.items() if found))
-    if not present[name]:
+        return torch.device(present_devices()[0])
+    if name not in present_devices():
         cause = "finds no such GPU"
         if name == "cuda" and torch.version.cuda is None:
             cause = "was built without CUDA"

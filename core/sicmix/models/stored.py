@@ -15,6 +15,11 @@ from sicmix.models.inputs import ModelInputs
 from sicmix.models.network import Member
 from sicmix.scenes.scene import Scene
 
+UNSUPERVISED = (
+    "This model saw no pixel with two sources, so it never learned disagreement: "
+    "its u_b is unsupervised."
+)
+
 
 def member_file(folder: Path, index: int) -> Path:
     return folder / f"member-{index + 1}.safetensors"
@@ -49,9 +54,11 @@ class Model:
 
     def load_members(self, device: torch.device) -> list[Member]:
         """The networks, ready to predict."""
-        return [self._load(index).place(device) for index in range(len(self.manifest["members"]))]
+        return [
+            self.load_member(index).place(device) for index in range(len(self.manifest["members"]))
+        ]
 
-    def _load(self, index: int) -> Member:
+    def load_member(self, index: int) -> Member:
         file, manifest = member_file(self.path, index), self.manifest
         with torch.device("meta"):  # the file's tensors are adopted, so none need be made
             member = Member(

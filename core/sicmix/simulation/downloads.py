@@ -85,7 +85,8 @@ def write_swath(
 
 
 def _annotation(grid: Grid, incidence: np.ndarray, time: datetime) -> str:
-    rows, columns = np.nonzero(np.isfinite(incidence))
+    step = max(1, min(incidence.shape) // 100)
+    rows, columns = step * np.array(np.nonzero(np.isfinite(incidence[::step, ::step])))
     known = np.column_stack([rows, columns, np.ones_like(rows)])
     plane = np.linalg.lstsq(known, incidence[rows, columns], rcond=None)[0]
     points = []

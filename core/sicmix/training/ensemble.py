@@ -11,16 +11,18 @@ from typing import Any
 
 from safetensors.torch import save
 
+from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike, read_manifest, stored_kind, write_manifest
 from sicmix.formats.staging import check_folder_target, staged_folder
 from sicmix.models.devices import choose_device
-from sicmix.models.stored import member_file
+from sicmix.models.stored import UNSUPERVISED, Model, member_file
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import TrainSettings
 from sicmix.training.checkpoints import Checkpoint, work_folder
+from sicmix.training.fine_tuning import settings_like, with_lineage
 from sicmix.training.member import MemberTrainer, member_seed
 from sicmix.training.splits import Splits, open_splits
 
@@ -31,6 +33,7 @@ def train(
     settings: TrainSettings | None = None,
     *,
     validation: Sequence[PathLike] = (),
+    start_from: PathLike | None = None,
     resume: bool = False,
     overwrite: bool = False,
     reporter: Reporter = QUIET,
@@ -38,10 +41,18 @@ def train(
     """Write the model folder `out`, and return a summary of it.
 
     With `resume`, a stopped run goes on from its checkpoints, and a finished one is left alone.
+    `start_from` is a model to fine-tune, whose method, channels and members are kept.
     """
     settings, target = settings or TrainSettings(), Path(out).resolve()
+    base = Model(start_from) if start_from else None
+    if base and base.path.resolve() == target:
+        raise InputError(f"{out} is the model to start from. Give the new one another name.")
+    settings = settings_like(base, settings) if base else settings
     splits = open_splits(scenes, validation, settings.channels, reporter)
-    run = _run_identity(splits, settings)
+    if base:
+        base.inputs.check(splits.training[0], f"the model {base.path}")
+        splits = replace(splits, inputs=base.inputs)
+    run = _run_identity(splits, settings, base)
     if resume and stored_kind(target) == "model":
         finished = read_manifest(target, "model")[1]
         if finished["id"] == run:
@@ -52,11 +63,15 @@ def train(
         reporter.warning("The paper preset takes seconds a step on a CPU, and days in full.")
 
     manifest = {"id": run, **_description(splits, settings)}
+    manifest = with_lineage(manifest, base) if base else manifest
     for caution in manifest["cautions"]:
         reporter.warning(caution)
     with bounded_cache(), work_folder(target, run, resume, overwrite) as work:
         for index in range(settings.members):
-            MemberTrainer(index, splits, settings, device).run(member_file(work, index), reporter)
+            trainer = MemberTrainer(index, len(splits.inputs.channels), settings, device)
+            if base:
+                trainer.member.load_state_dict(base.load_member(index).state_dict())
+            trainer.run(splits, member_file(work, index), reporter)
 
         with staged_folder(target, "model", overwrite) as folder:
             manifest["members"] = []
@@ -79,10 +94,7 @@ def train(
 def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
     cautions = []
     if not any(scene.manifest["pixels"]["shared"] for scene in splits.training):
-        cautions.append(
-            "This model saw no pixel with two sources, so it never learned disagreement: "
-            "its u_b is unsupervised."
-        )
+        cautions.append(UNSUPERVISED)
     if settings.members == 1:
         cautions.append("This model has one member, so its u_m is zero.")
     sensors = {
@@ -104,6 +116,7 @@ def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
         "sources": sorted({name for scene in splits.training for name in scene.table.sources}),
         "sensors": sensors,
         "cautions": cautions,
+        "started_from": None,
         "scenes": {
             "train": _records(splits.training),
             "val": _records(splits.validation),
@@ -116,14 +129,15 @@ def _records(scenes: list[Scene]) -> list[dict[str, str]]:
     return [{"name": scene.path.resolve().name, "id": scene.manifest["id"]} for scene in scenes]
 
 
-def _run_identity(splits: Splits, settings: TrainSettings) -> str:
+def _run_identity(splits: Splits, settings: TrainSettings, base: Model | None) -> str:
     """The same for the same data and settings, wherever they lie and whatever runs them."""
     keys = ("id", "pixels", "labels", "statistics")
     data = [
         [[scene.manifest[key] for key in keys] for scene in split]
         for split in (splits.training, splits.validation)
     ]
-    run = json.dumps([data, asdict(replace(settings, device="auto", loaders=None))], sort_keys=True)
+    chosen = asdict(replace(settings, device="auto", loaders=None))
+    run = json.dumps([data, chosen, base and base.manifest["id"]], sort_keys=True)
     return hashlib.sha256(run.encode()).hexdigest()[:16]
 
 

@@ -30,17 +30,14 @@ def member_seed(seed: int, index: int) -> int:
 
 class MemberTrainer:
     def __init__(
-        self, index: int, splits: Splits, settings: TrainSettings, device: torch.device
+        self, index: int, channels: int, settings: TrainSettings, device: torch.device
     ) -> None:
-        self.index, self.splits, self.settings, self.device = index, splits, settings, device
+        self.index, self.settings, self.device = index, settings, device
         self.seed = member_seed(settings.seed, index)
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed)
             self.member = Member(
-                len(splits.inputs.channels),
-                settings.stage_widths,
-                settings.method,
-                settings.components,
+                channels, settings.stage_widths, settings.method, settings.components
             ).place(device)
         self.optimizer = torch.optim.AdamW(
             self.member.parameters(),
@@ -49,14 +46,14 @@ class MemberTrainer:
             foreach=True,
         )
 
-    def run(self, file: Path, reporter: Reporter) -> Checkpoint:
+    def run(self, splits: Splits, file: Path, reporter: Reporter) -> Checkpoint:
         """Train the epochs that the checkpoint in `file` lacks, saving it after each."""
         checkpoint = Checkpoint.load(file)
         if checkpoint.history:
             self._restore(checkpoint)
         for epoch in range(len(checkpoint.history), self.settings.epochs):
-            loss = self._train_epoch(epoch, reporter)
-            error = self.validation_error() if self.splits.validation else None
+            loss = self._train_epoch(splits, epoch, reporter)
+            error = self.validation_error(splits) if splits.validation else None
             if not math.isfinite(loss + (error or 0)):
                 raise InputError(
                     f"Training diverged in epoch {epoch + 1} of member {self.index + 1}; earlier "
@@ -83,37 +80,37 @@ class MemberTrainer:
         self.optimizer.step()
         return loss.detach()
 
-    def _train_epoch(self, epoch: int, reporter: Reporter) -> float:
+    def _train_epoch(self, splits: Splits, epoch: int, reporter: Reporter) -> float:
         settings = self.settings
         numbers = range(epoch * settings.iterations, (epoch + 1) * settings.iterations)
         steps = settings.epochs * settings.iterations
         stage = f"Member {self.index + 1}/{settings.members}, epoch {epoch + 1}/{settings.epochs}"
         total = torch.zeros((), device=self.device)
         self.member.train()
-        for number, batch in enumerate(self._batches(True, numbers), numbers.start):
+        for number, batch in enumerate(self._batches(splits, True, numbers), numbers.start):
             total += self.step(batch, number)
             reporter.progress((self.index + (number + 1) / steps) / settings.members, stage)
         return total.item() / settings.iterations
 
     @torch.no_grad()
-    def validation_error(self) -> float:
+    def validation_error(self, splits: Splits) -> float:
         """MAE against the consensus, as a fraction, on the same crops every time."""
         total, count = torch.zeros((), device=self.device), 0
         self.member.eval()
         numbers = range(math.ceil(self.settings.validation_crops / self.settings.batch))
-        for images, targets in self._batches(False, numbers):
+        for images, targets in self._batches(splits, False, numbers):
             mean = self.member.head(targets.select(self.member(images))).mean()
             total += (mean - targets.consensus[targets.rows]).abs().sum()
             count += len(mean)
         if not count:
             raise InputError(
-                f"No validation crop of {self.splits.validation[0].path} has a label where every "
+                f"No validation crop of {splits.validation[0].path} has a label where every "
                 "channel is present. Give other --val scenes, or train with --channels sar."
             )
         return total.item() / count
 
-    def _batches(self, training: bool, numbers: range) -> Iterator[Batch]:
-        settings, splits = self.settings, self.splits
+    def _batches(self, splits: Splits, training: bool, numbers: range) -> Iterator[Batch]:
+        settings = self.settings
         scenes, seed = (splits.training, self.seed) if training else (splits.validation, 0)
         loaders = settings.loaders
         if loaders is None:

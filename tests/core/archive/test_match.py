@@ -13,6 +13,7 @@ from sicmix.reporting import Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import MatchSettings, SimulateSettings
 from tests.core.inputs import LEFT, TOP, cells, lonlat, sar_bands, write_chart, write_raster
+from tests.core.sensors.ai4arctic_files import write_raw
 from tests.core.sensors.products import Frame
 from tests.core.sensors.test_radiometers import write_swath
 from tests.support import TINY_TRAINING, run_sicmix, western_arctic
@@ -308,3 +309,10 @@ def test_describe_shows_what_is_detected(downloads):
         if "source" in f
     }
     assert near == {"NIC": ["s1_20250306T080000"], "NOAA": []}
+
+
+def test_ai4arctic_scenes_bring_their_own_chart_and_amsr2(downloads):
+    write_raw(downloads.folder)
+    result = downloads.match(pixel_size=200)
+    assert (result["sources"], result["problems"]) == ({"DMI": 1}, [])
+    assert downloads.layer()[0]["amsr2_coverage"] == 1

@@ -4,9 +4,11 @@ import tarfile
 import zipfile
 
 import numpy as np
+import pyogrio.raw
 import pytest
 import shapely
 
+import sicmix
 from sicmix import InputError
 from sicmix.charts.reading import read_charts
 from sicmix.settings import ChartSettings
@@ -241,3 +243,12 @@ def test_degrees_need_no_prj(tmp_path, read, reporter):
     assert read(chart).crs == "EPSG:4326"
     assert "--chart-crs" in reporter.warnings[0]
     assert read(chart, chart_crs="EPSG:4267").crs == "EPSG:4267"
+
+
+def test_an_unpacked_s411_chart_lies_where_it_belongs(tmp_path):
+    area = shapely.box(-140, 72, -138, 73)
+    chart = write_s411(tmp_path / "S411_cis_20250306.gml", {"46": area}, "EPSG:4326", True)
+    (written,) = sicmix.unpack([chart], tmp_path / "out")["charts"]
+    description, _, shapes, columns = pyogrio.raw.read(tmp_path / "out" / written["file"])
+    assert shapely.from_wkb(shapes[0]).equals(area)
+    assert str(dict(zip(description["fields"], columns))["ICEACT"][0]) == "46"

@@ -3,6 +3,7 @@ import os
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from sicmix.cli import main
@@ -110,3 +111,9 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     arguments = ["simulate", "--out", tmp_path, "--scenes", 2, "--size", 48]
     start_sicmix(*arguments, stderr=terminal).communicate()
     assert "Simulating   0%|" in os.read(screen, 4096).decode()
+
+
+def test_check_trains_both_presets_and_reports():
+    report = json.loads(run_sicmix("check", "--device", "cpu", "--json"))
+    assert report["libraries"]["numpy"] == np.__version__
+    assert (report["device"], list(report["seconds_per_megapixel"])) == ("cpu", ["quick", "paper"])

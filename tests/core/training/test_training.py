@@ -67,9 +67,9 @@ def test_the_weights_kept_are_those_of_the_best_epoch(tmp_path, tiny, reporter):
     errors = [row["val_mae"] for row in manifest(model)["members"][0]["history"]]
     assert min(errors) < errors[-1]
     splits = open_splits(training, validation, "all", reporter)
-    trainer = MemberTrainer(0, splits, settings, torch.device("cpu"))
+    trainer = MemberTrainer(0, 7, settings, torch.device("cpu"))
     trainer.member.load_state_dict(load_file(model / "member-1.safetensors"))
-    assert trainer.validation_error() == pytest.approx(min(errors))
+    assert trainer.validation_error(splits) == pytest.approx(min(errors))
 
 
 def test_a_resumed_run_ends_with_the_model_of_an_unbroken_one(scenes, tmp_path, tiny, reporter):
@@ -148,11 +148,24 @@ def test_a_gpu_that_is_asked_for_and_missing_is_an_error(scenes, tmp_path, tiny)
         sicmix.train(scenes[:1], tmp_path / "model", tiny(device="cuda"))
 
 
-def test_a_step_of_the_paper_preset_stays_on_its_device_and_never_waits_for_it(scenes, reporter):
+def test_a_step_of_the_paper_preset_stays_on_its_device_and_never_waits_for_it():
     """The meta device refuses tensors from elsewhere, and any reading of a value."""
     meta, settings = torch.device("meta"), sicmix.settings.TrainSettings(preset="paper")
-    trainer = MemberTrainer(0, open_splits(scenes[:1], [], "all", reporter), settings, meta)
+    trainer = MemberTrainer(0, 7, settings, meta)
     lower = torch.full((2, 32, 32, 2), 0.4)
     targets = IntervalTargets.from_bounds(lower, lower + 0.2).to(meta)
     assert trainer.step(Batch(torch.zeros(2, 7, 32, 32, device=meta), targets), 0).is_meta
     assert all(parameter.grad.is_meta for parameter in trainer.member.parameters())
+
+
+def test_fine_tuning_starts_from_the_models_weights_and_remembers_its_scenes(
+    model, scenes, tmp_path, tiny, reporter
+):
+    settings = tiny(method="beta", members=1, channels="HH", learning_rate=1e-5)
+    tuned = sicmix.train(scenes[3:4], tmp_path, settings, start_from=model, reporter=reporter)
+    assert (tuned["method"], tuned["members"], len(tuned["channels"])) == ("mixture-decomp", 2, 7)
+    before, after = (load_file(folder / "member-2.safetensors") for folder in (model, tmp_path))
+    assert 0 < (before["head.linear.weight"] - after["head.linear.weight"]).abs().max() < 1e-3
+    inputs = [json.loads((f / "model.json").read_text())["inputs"] for f in (model, tmp_path)]
+    assert inputs[0] == inputs[1]
+    assert "trained on" in sicmix.evaluate(tmp_path, scenes[:1], reporter=reporter)["cautions"][0]

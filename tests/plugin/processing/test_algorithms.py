@@ -1,21 +1,27 @@
 import json
 import os
+import re
 import subprocess
+from pathlib import Path
 
 import processing
 import pytest
+from osgeo import gdal
 from qgis.core import (
     QgsFeature,
     QgsGeometry,
     QgsPointXY,
     QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
     QgsRasterLayer,
     QgsRectangle,
     QgsVectorLayer,
+    edit,
 )
 
 from plugin_folder import make_profile
+from tests.support import run_sicmix
 
 pytestmark = pytest.mark.usefixtures("provider")
 
@@ -102,3 +108,73 @@ def test_qgis_process_runs_the_installed_plugin(made, tmp_path):
     assert finished.returncode == 0, finished.stderr
     mean = QgsRasterLayer(json.loads(finished.stdout)["results"]["MEAN"])
     assert (mean.width(), mean.crs().authid()) == (96, "EPSG:3413")
+
+
+def test_every_command_is_an_algorithm(provider):
+    commands = re.findall(r"^    (\w+) ", run_sicmix("--help"), re.MULTILINE)
+    assert len(commands) > 10
+    assert set(commands) <= {algorithm.name() for algorithm in provider.algorithms()}
+
+
+def test_downloads_become_a_catalogue_layer_a_model_and_scores(tmp_path, project):
+    def run(name, **values):
+        return processing.run(f"sicmix:{name}", {**values, "OUTPUT": str(tmp_path / name)})
+
+    archive = run("simulate", SCENES=3, SIZE=48, NATIVE=True)["OUTPUT"]
+    (tmp_path / "simulate/sar/cut.zip").write_bytes(b"PK")
+    matched = run("match", SAR=f"{archive}/sar", CHARTS=f"{archive}/charts")
+    assert (matched["SCENE_COUNT"], matched["PROBLEM_COUNT"]) == (3, 1)
+    layer = QgsVectorLayer(matched["FOOTPRINTS"])
+    assert [c.label() for c in layer.renderer().categories()][:2] == ["Training", "Validation"]
+    splits = {feature["split"]: feature for feature in layer.getFeatures()}
+    assert set(splits) == {"train", "val", "test"}
+
+    with edit(layer):
+        layer.changeAttributeValue(splits["val"].id(), layer.fields().indexOf("split"), "train")
+    model = run("train", CATALOGUE=matched["OUTPUT"], **TINY)["OUTPUT"]
+    assert len(json.loads(Path(model, "model.json").read_text())["scenes"]["train"]) == 2
+    scores = run("evaluate", MODEL=model, CATALOGUE=matched["OUTPUT"])
+    stored = json.loads((tmp_path / "evaluate/evaluation.json").read_text())
+    assert scores["MAE"] == pytest.approx(10 * stored["overall"]["mae"])
+
+    files = json.loads(Path(archive, "simulation.json").read_text())["scenes"][0]
+    inputs = {"SAR": [files["sar"]], "AMSR2": [files["amsr2"]], "CHARTS": files["charts"]}
+    scene = run("prepare", **{k: [f"{archive}/{f}" for f in v] for k, v in inputs.items()})
+    manifest = json.loads(Path(scene["OUTPUT"], "scene.json").read_text())
+    assert (len(manifest["channels"]), len(manifest["charts"])) == (7, 4)
+
+
+def test_land_is_qgis_world_map_by_default(tmp_path):
+    """An image of Banks Island's west coast."""
+    file = gdal.GetDriverByName("GTiff").Create(
+        str(tmp_path / "HH.tif"), 60, 20, 1, gdal.GDT_Float32
+    )
+    file.SetGeoTransform((-129, 0.1, 0, 73.3, 0, -0.03))
+    file.SetProjection("EPSG:4326")
+    file.GetRasterBand(1).Fill(-15)
+    file = None
+    for world, expected in ((True, "land"), (False, "sea")):
+        values = {"SAR": [str(tmp_path / "HH.tif")], "OUTPUT": "TEMPORARY_OUTPUT"}
+        scene = processing.run("sicmix:prepare", values | ({} if world else {"WORLD_LAND": False}))
+        points = (
+            {"FILES": [scene["OUTPUT"]], "POINT": f"{x},73 [EPSG:4326]"} for x in (-128, -123.5)
+        )
+        found = [json.loads(processing.run("sicmix:inspect", p)["RESULT"])[0] for p in points]
+        assert [point["status"] for point in found] == ["sea", expected]
+
+
+def test_a_selection_is_honoured_when_asked_for(project):
+    first, second = memory_chart("a", "46", 0), memory_chart("b", "92", 0)
+    other = QgsFeature(next(memory_chart("c", "92", 4000).getFeatures()))
+    for layer in (first, second):
+        layer.dataProvider().addFeature(other)
+        project.addMapLayer(layer)
+    second.selectByIds([1])
+    selection = QgsProcessingFeatureSourceDefinition(second.id(), selectedFeaturesOnly=True)
+    for values, area in (
+        ({"CHARTS": [first, second]}, 8),
+        ({"CHARTS": [first, second], "SELECTED_ONLY": True}, 4),
+        ({"CHARTS": [first, selection]}, 4),
+    ):
+        values.update(PIXEL_SIZE=500, OUTPUT="TEMPORARY_OUTPUT")
+        assert processing.run("sicmix:harmonize", values)["SHARED_KM2"] == area

@@ -1,0 +1,65 @@
+"""Write charts as GeoPackages, for programs that cannot open a download or would misplace it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pyogrio.raw
+import shapely
+
+from sicmix.charts.layers import read_layers
+from sicmix.charts.placing import placed
+from sicmix.charts.reading import read_chart_file, split_source
+from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.staging import staged_folder
+from sicmix.overrides import for_chart
+from sicmix.provenance import provenance
+from sicmix.reporting import QUIET, SILENT, Reporter
+from sicmix.settings import ChartSettings
+
+
+def unpack(
+    charts: Sequence[PathLike],
+    out: PathLike,
+    settings: ChartSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write one GeoPackage a chart to the folder `out`, mended and with all its attributes."""
+    settings, written = settings or ChartSettings(), []
+    with staged_folder(out, "charts", overwrite) as folder:
+        for argument in reporter.track(charts, "Unpacking"):
+            layers = read_layers(split_source(argument)[1], settings.axis_order)
+            by_title = {layer.title: layer for layer in layers}
+            for chart in read_chart_file(argument, settings, reporter):
+                layer, crs = by_title[chart.title], for_chart(settings.chart_crs, *chart.names)
+                crs, polygons = placed(layer, SILENT, crs, settings.axis_order)
+                file = _free_name(folder, layer.names[0])
+                pyogrio.raw.write(
+                    file,
+                    shapely.to_wkb(polygons),
+                    list(layer.columns.values()),
+                    list(layer.columns),
+                    geometry_type="MultiPolygon",
+                    promote_to_multi=True,
+                    crs=crs,
+                    layer_options={"FID": "sicmix_fid"},  # a field called fid may hold repeats
+                )
+                written.append(
+                    {**chart.describe(), "file": file.name, "simulated": chart.simulated}
+                )
+        content = {"simulated": any(chart["simulated"] for chart in written), "charts": written}
+        record = provenance({"charts": list(map(str, charts))}, settings)
+        write_manifest(folder, "charts", {**content, "provenance": record})
+    return {"out": str(out), **content}
+
+
+def _free_name(folder: Path, name: str) -> Path:
+    name = re.sub(r"[^\w.-]+", "_", name).strip(".") or "chart"
+    while (folder / f"{name}.gpkg").exists():
+        name += "_"
+    return folder / f"{name}.gpkg"

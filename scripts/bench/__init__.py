@@ -1,0 +1,1 @@
+"""Benchmarks. Their inputs are simulated."""

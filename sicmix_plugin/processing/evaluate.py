@@ -1,0 +1,41 @@
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    QgsProcessingContext,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterFolderDestination,
+)
+
+from sicmix.scores import HEADLINES, in_table_unit
+from sicmix.settings import EvaluateSettings
+from sicmix_plugin.processing.algorithm import CommandAlgorithm
+from sicmix_plugin.processing.parameters import Values, folder_parameter, scene_parameters
+
+
+class Evaluate(CommandAlgorithm):
+    """Scores a model on held-out scenes: overall, by scene and by agency.
+
+    Of a catalogue it takes the test scenes. It warns of any scene that the model was trained on.
+    The intervals come from resampling scenes, so they need a good many.
+    """
+
+    command, title, settings = "evaluate", "Evaluate", EvaluateSettings
+    group_name = "Models"
+
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
+        return [folder_parameter("MODEL", "Model", "From Train ensemble."), *scene_parameters()]
+
+    def destination(self) -> QgsProcessingParameterDefinition:
+        for name, title in HEADLINES.items():
+            self.addOutput(QgsProcessingOutputNumber(name.upper(), title))
+        return QgsProcessingParameterFolderDestination("OUTPUT", "Scores")
+
+    def input_arguments(self, values: Values, context: QgsProcessingContext) -> list[str]:
+        return [*self.paths(values, context, "MODEL"), *self.scenes(values, context)]
+
+    def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
+        overall = result["overall"]
+        return {name.upper(): in_table_unit(name, overall.get(name)) for name in HEADLINES}

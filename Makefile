@@ -20,4 +20,4 @@ env:
 	scripts/make-env
 
 bench:
-	$(RUN) python scripts/bench $(ONLY)
+	cd scripts && ./run python -m bench $(ONLY)

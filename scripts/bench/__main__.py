@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import sys
 from pathlib import Path
-
-sys.path[0] = str(Path(__file__).parents[1])
 
 from bench import preparing
 from plugin_folder import ROOT

@@ -42,7 +42,7 @@ def sar_image(fields: Fields, truth: Truth, conditions: Conditions) -> dict[str,
     """HH and HV in dB, and incidence, with no data beyond the edge of the swath."""
     random, wind, old = fields.random, conditions.wind, conditions.old_ice
     across = fields.ramp(random.uniform(-0.5, 0.5) + np.pi * random.integers(2))
-    span = min(0.07 * fields.side_km, 20)  # an EW swath has 27° in 400 km
+    span = min(0.07 * fields.side_km, 19)  # an EW swath has 27° in 400 km
     incidence = random.uniform(19 + 0.7 * span, 46 - 0.7 * span) + span * across / fields.side_km
     tilt = incidence - 34.5
     rock = 2 * fields.noise(1.5)

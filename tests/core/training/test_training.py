@@ -35,8 +35,9 @@ class CancelAt(Reporter):
 
 
 def test_a_short_training_beats_the_best_constant_on_a_held_out_scene(model, scenes):
-    scores = sicmix.evaluate(model, scenes[4:])["overall"]
-    assert scores["simulated"]
+    result = sicmix.evaluate(model, scenes[4:])
+    scores = result["overall"]
+    assert result["simulated"]
     assert scores["mae"] < scores["constant_mae"] / 2
     assert scores["u_b_disagreeing"] > scores["u_b_agreeing"]
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import rasterio
 from rasterio.control import GroundControlPoint
+from rasterio.errors import NotGeoreferencedWarning
 
 from bench.measuring import Measurement, measure_sicmix
 from sicmix.formats.grid import Grid
@@ -87,5 +89,6 @@ def _add_control_points(measurement: Path, grid: Grid) -> None:
         for line in np.linspace(0, grid.width, 23)
         for pixel in np.linspace(0, grid.height, 21)
     ]
+    warnings.simplefilter("ignore", NotGeoreferencedWarning)
     with rasterio.open(measurement, "r+") as file:
         file.gcps = points, LONLAT

@@ -1,6 +1,6 @@
 RUN := scripts/run
 
-.PHONY: demo test lint env bench
+.PHONY: demo test lint env bench package install
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -21,3 +21,9 @@ env:
 
 bench:
 	cd scripts && ./run python -m bench $(ONLY)
+
+package:
+	$(RUN) python scripts/package.py
+
+install:
+	$(RUN) python scripts/package.py --install $(if $(PROFILE),--profile "$(PROFILE)")

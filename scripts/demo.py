@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import argparse
+import hashlib
+import json
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -17,7 +19,8 @@ from sicmix.cli import summaries
 from sicmix.cli.output import TerminalOutput
 from sicmix.formats.grid import Grid
 from sicmix.rasters.files import open_geotiff, read_values
-from sicmix.settings import SimulateSettings
+from sicmix.reporting import SILENT
+from sicmix.settings import PredictSettings, SimulateSettings
 
 TRAINING, VALIDATION, HELD_OUT = slice(0, 10), slice(10, 12), slice(12, 16)
 
@@ -26,11 +29,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--folder", type=Path, default=ROOT / "demo", help="where the files go")
     parser.add_argument("--screenshot", type=Path, help="save the whole window there, and close it")
+    parser.add_argument("--pack", action="store_true", help="renew the plugin's own demo too")
     options = parser.parse_args()
     folder = options.folder.resolve()
 
     with closing(TerminalOutput()) as terminal:
         shown = build(folder, terminal)
+    if options.pack:
+        pack(folder, shown, ROOT / "resources" / "demo")
     unattended = bool(options.screenshot) or not has_display()
     if not unattended:
         print("Opening QGIS. Click the map to inspect a pixel.", flush=True)
@@ -95,6 +101,27 @@ def build(folder: Path, terminal: TerminalOutput) -> dict[str, Any]:
         "charts": shown["charts"],
         "point": point,
     }
+
+
+def pack(folder: Path, shown: dict[str, Any], target: Path) -> None:
+    """A small copy for the plugin's menu, which names no path of this computer."""
+    shutil.rmtree(target, ignore_errors=True)
+    scene = shutil.copytree(shown["scene"], target / "scene")
+    sicmix.predict(
+        folder / "model", scene, target / "prediction", PredictSettings(step=2), reporter=SILENT
+    )
+    sicmix.unpack(shown["charts"], target / "charts")
+    (target / "charts" / "charts.json").unlink()
+    for file in target.glob("*/*.json"):
+        content = json.loads(file.read_text(encoding="utf-8"))
+        content["provenance"]["inputs"] = {}
+        content.get("scene", {}).update(path=None)
+        for chart in content.get("charts", ()):
+            chart["path"] = Path(chart["path"]).name
+        file.write_text(json.dumps(content, ensure_ascii=False) + "\n", encoding="utf-8")
+    identity = hashlib.sha256((target / "prediction" / "prediction.json").read_bytes())
+    content = {"id": identity.hexdigest()[:8], "point": shown["point"]}
+    (target / "demo.json").write_text(json.dumps(content) + "\n", encoding="utf-8")
 
 
 def _telling_point(labels: Path, prediction: Path, grid: Grid) -> tuple[float, float]:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import configparser
 import shutil
+from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 PLUGIN = "sicmix_plugin"
 
 _PROFILE_SETTINGS = {
-    "PythonPlugins": {PLUGIN: "true", "processing": "true"},
+    "PythonPlugins": {"processing": "true"},
     "fonts": {"downloadMissingFonts": "false"},
     "core": {r"NewsFeed\httpsfeedqgisorg\disabled": "true"},
     "app": {r"news-feed\items\httpsfeedqgisorg\disabled": "true"},
@@ -28,18 +29,30 @@ def assemble(parent: Path) -> Path:
         shutil.copytree(ROOT / name, folder / name, ignore=litter)
     for name in ("metadata.txt", "LICENSE"):
         shutil.copy(ROOT / name, folder)
+    _bundle_pyqtgraph(folder / "bundled")
     return folder
 
 
-def make_profile(home: Path) -> None:
+def _bundle_pyqtgraph(folder: Path) -> None:
+    """For a QGIS that has none. It is pure Python, under the MIT licence."""
+    package = metadata.distribution("pyqtgraph")
+    unused = shutil.ignore_patterns("__pycache__", "examples", "opengl", "jupyter", "*.pyi")
+    shutil.copytree(str(package.locate_file("pyqtgraph")), folder / "pyqtgraph", ignore=unused)
+    licence = next(file for file in package.files or () if file.name.startswith("LICENSE"))
+    shutil.copy(str(licence.locate()), folder / "pyqtgraph" / "LICENSE.txt")
+
+
+def make_profile(home: Path, with_plugin: bool = True) -> None:
     """Fill the default profile of `qgis --profiles-path HOME`, keeping its other settings."""
     profile = home / "profiles" / "default"
-    assemble(profile / "python" / "plugins")
+    if with_plugin:
+        assemble(profile / "python" / "plugins")
     file = profile / "QGIS" / "QGIS3.ini"
     if not file.exists():
         settings = configparser.RawConfigParser()
         settings.optionxform = str  # type: ignore[assignment, method-assign]
         settings.read_dict(_PROFILE_SETTINGS)
+        settings["PythonPlugins"][PLUGIN] = str(with_plugin).lower()
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("w", encoding="utf-8") as stream:
             settings.write(stream, space_around_delimiters=False)

@@ -8,12 +8,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 from plugin_folder import make_profile
 
+_TOOLBARS = ("mFileToolBar", "mMapNavToolBar", "mPluginToolBar")
 _ARGUMENTS = "SICMIX_SCRIPT_ARGUMENTS"
 
 # QGIS runs --code before its event loop starts, and shows errors in a box that waits for a click.
@@ -41,14 +43,17 @@ def has_display() -> bool:
     return sys.platform != "linux" or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
 
 
-def run_in_qgis(script: Path, home: Path, unattended: bool, **arguments: Any) -> None:
+def run_in_qgis(
+    script: Path, home: Path, unattended: bool, launcher: Sequence[str] = (), **arguments: Any
+) -> None:
     """Call the script's `main(**arguments)` in QGIS, with its profile under `home`.
 
     Unattended, the window is drawn on a virtual screen, or off screen, and closes afterwards.
+    `launcher` starts another environment's QGIS, which gets no plugin.
     """
-    make_profile(home)
+    make_profile(home, with_plugin=not launcher)
     environment = {**os.environ, _ARGUMENTS: json.dumps(arguments, default=str)}
-    command = ["qgis", "--nologo", "--noversioncheck", "--profiles-path", str(home)]
+    command = [*launcher, "qgis", "--nologo", "--noversioncheck", "--profiles-path", str(home)]
     if unattended and shutil.which("xvfb-run") and shutil.which("xauth"):
         command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24", *command]
         environment["QT_QPA_PLATFORM"] = "xcb"
@@ -66,7 +71,7 @@ def run_in_qgis(script: Path, home: Path, unattended: bool, **arguments: Any) ->
             env=environment,
             capture_output=True,
             text=True,
-            timeout=300 if unattended else None,
+            timeout=1200 if unattended else None,
         )
     if finished.returncode:
         raise RuntimeError(f"QGIS ended with status {finished.returncode}:\n{finished.stderr}")
@@ -92,6 +97,46 @@ def settle() -> None:
     QTest.qWait(400)
     while iface.mapCanvas().isDrawing():
         QTest.qWait(50)
+
+
+def wait_until(condition: Callable[[], object], seconds: float = 600) -> None:
+    from qgis.PyQt.QtTest import QTest
+
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Line {condition.__code__.co_firstlineno} never came true")
+        QTest.qWait(30)
+
+
+def choose(text: str) -> Any:
+    """Choose an entry of the plugin's menu. Returns the plugin."""
+    from qgis.utils import plugins
+
+    plugin = plugins["sicmix_plugin"]
+    next(action for action in plugin.menu.actions() if action.text() == text).trigger()
+    return plugin
+
+
+def tidy_window() -> None:
+    """For pictures: only the layers and the inspector, at a fixed size."""
+    from qgis.PyQt.QtCore import Qt
+    from qgis.PyQt.QtWidgets import QDockWidget, QToolBar
+    from qgis.utils import iface
+
+    window = iface.mainWindow()
+    widths = {"Layers": 250, "SicmixInspector": 440}
+    docks = [dock for dock in window.findChildren(QDockWidget) if dock.objectName() in widths]
+    for dock in window.findChildren(QDockWidget):
+        dock.setVisible(dock in docks)
+    for toolbar in window.findChildren(QToolBar):
+        if toolbar.parent() is window:
+            toolbar.setVisible(toolbar.objectName() in _TOOLBARS)
+    window.resize(1440, 900)
+    settle()
+    window.resizeDocks(docks, [widths[d.objectName()] for d in docks], Qt.Orientation.Horizontal)
+    iface.messageBar().clearWidgets()
+    settle()
 
 
 def click(x: float, y: float) -> None:

@@ -18,7 +18,7 @@ def layer_file(layer: QgsMapLayer) -> Path | None:
 
 
 def chart_property(layer: QgsMapLayer, name: str) -> str | None:
-    """What the loading dialog settled for a chart: its source, time or file. Projects keep it."""
+    """What the loading dialog settled for a chart: its source, or a setting. Projects keep it."""
     return layer.customProperty(f"sicmix/{name}") or None
 
 

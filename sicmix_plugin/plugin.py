@@ -1,19 +1,24 @@
-"""Wires the provider, the menu and the inspector into QGIS, and out again."""
+"""Wires the provider, the menu, the dialogs and the inspector into QGIS, and out again."""
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtGui import QIcon
-from qgis.PyQt.QtWidgets import QAction
+from qgis.PyQt.QtWidgets import QAction, QDialog, QMenu
 
-from sicmix_plugin import ICON
+from sicmix_plugin import CORE, ICON, demo, worker
+from sicmix_plugin.dialogs.load import LoadDialog
+from sicmix_plugin.dialogs.setup import SetupDialog
 from sicmix_plugin.inspector.controller import Inspector
+from sicmix_plugin.jobs import Job
+from sicmix_plugin.processing.opening import open_algorithm
 from sicmix_plugin.processing.provider import Provider
-
-_MENU = "&SICMix"
 
 
 class SicmixPlugin:
@@ -21,7 +26,9 @@ class SicmixPlugin:
         self.iface: QgisInterface = iface  # None under qgis_process, which never calls initGui
         self.provider: Provider | None = None
         self.inspector: Inspector | None = None
-        self._actions: list[QAction] = []
+        self.menu: QMenu | None = None
+        self.dialogs: dict[str, Any] = {}
+        self._buttons: list[QAction] = []
 
     def initProcessing(self) -> None:
         if self.provider is None:
@@ -30,29 +37,70 @@ class SicmixPlugin:
 
     def initGui(self) -> None:
         self.initProcessing()
-        self.inspector = Inspector(self.iface)
-        self.iface.addToolBarIcon(self.inspector.action)
-        self._actions = [self.inspector.action]
+        window, canvas = self.iface.mainWindow(), self.iface.mapCanvas()
+        self.inspector, self.menu = Inspector(self.iface), QMenu("&SICMix", window)
+        self.menu.setIcon(QIcon(ICON))
+        load = partial(self._show, "load", lambda: LoadDialog(canvas, window))
+        models = partial(self._show, "models", self._model_dialog)
+        self._buttons = [
+            _add(self.menu, "Load data…", load, "/mActionAddLayer.svg"),
+            _add(self.menu, "Models…", models, "/processingModel.svg"),
+        ]
+        _add(self.menu, "Predict…", partial(open_algorithm, "predict"))
+        self.menu.addAction(self.inspector.action)
+        self._buttons.append(self.inspector.action)
+        tools = self.menu.addMenu("All algorithms")
         for algorithm in Provider.new_algorithms():
-            action = QAction(QIcon(ICON), f"{algorithm.displayName()}…", self.iface.mainWindow())
-            action.triggered.connect(partial(_open_algorithm, f"sicmix:{algorithm.name()}"))
-            self._actions.append(action)
-        for action in self._actions:
-            self.iface.addPluginToRasterMenu(_MENU, action)
+            _add(tools, f"{algorithm.displayName()}…", partial(open_algorithm, algorithm.name()))
+        self.menu.addSeparator()
+        _add(self.menu, "Load demo", partial(demo.load_demo, canvas, self.inspector))
+        _add(self.menu, "Set up…", self._set_up)
+        self.iface.rasterMenu().addMenu(self.menu)
+        for action in self._buttons:
+            self.iface.addToolBarIcon(action)
 
     def unload(self) -> None:
-        for action in self._actions:
-            self.iface.removePluginRasterMenu(_MENU, action)
-            action.deleteLater()
+        if "setup" in self.dialogs:
+            self.dialogs["setup"].stop()
+        for dialog in self.dialogs.values():
+            dialog.close()
+            dialog.deleteLater()
+        Job.abandon_all()
+        for action in self._buttons:
+            self.iface.removeToolBarIcon(action)
+        if self.menu:
+            self.iface.rasterMenu().removeAction(self.menu.menuAction())
+            self.menu.deleteLater()
         if self.inspector:
-            self.iface.removeToolBarIcon(self.inspector.action)
             self.inspector.unload()
         if self.provider:
             QgsApplication.processingRegistry().removeProvider(self.provider)
-        self.provider, self.inspector, self._actions = None, None, []
+        self.provider, self.inspector, self.menu = None, None, None
+        self.dialogs, self._buttons = {}, []
+        # QGIS forgets only the plugin's own modules, and an update would meet the old core.
+        for name, module in list(sys.modules.items()):
+            if (getattr(module, "__file__", None) or "").startswith(str(CORE)):
+                del sys.modules[name]
+
+    def _model_dialog(self) -> QDialog:
+        from sicmix_plugin.training.window import ModelDialog  # loads pyqtgraph
+
+        return ModelDialog(self.iface.mainWindow())
+
+    def _set_up(self) -> None:
+        self._show("setup", lambda: SetupDialog(self.iface.mainWindow()))
+
+    def _show(self, name: str, make: Callable[[], QDialog]) -> None:
+        if name not in self.dialogs:
+            self.dialogs[name] = make()
+        self.dialogs[name].show()
+        self.dialogs[name].raise_()
+        self.dialogs[name].activateWindow()
+        if name != "setup" and not worker.is_set_up():
+            self._set_up()
 
 
-def _open_algorithm(identifier: str, _checked: bool = False) -> None:
-    import processing
-
-    processing.execAlgorithmDialog(identifier)
+def _add(menu: QMenu, text: str, run: Callable[[], object], icon: str = "") -> QAction:
+    action = menu.addAction(QgsApplication.getThemeIcon(icon) if icon else QIcon(), text)
+    action.triggered.connect(lambda: run())
+    return action

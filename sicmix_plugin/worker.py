@@ -25,10 +25,11 @@ from sicmix_plugin import CORE
 
 INTERPRETER_SETTING = "SICMIX_PYTHON"  # in Processing's options, or an environment variable
 
+_SETTING_KEY = f"Processing/Configuration/{INTERPRETER_SETTING}"
 _POLL_SECONDS, _GRACE_SECONDS = 0.1, 3.0
 _QGIS_PREFIXES = ("PYTHON", "GDAL_", "PROJ_", "GEOTIFF_", "QGIS_", "QT_")
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
-_WHERE = "Settings > Options > Processing > Providers > SICMix"
+_WHERE = "Raster > SICMix > Set up"
 
 Event = dict[str, Any]
 
@@ -38,56 +39,82 @@ class WorkerError(Exception):
 
 
 def run(
-    arguments: Sequence[str], listen: Callable[[Event], None], cancelled: Callable[[], bool]
+    arguments: Sequence[str],
+    listen: Callable[[Event], None],
+    cancelled: Callable[[], bool],
+    python: Path | None = None,
 ) -> Event:
     """Run `sicmix ARGUMENTS`, pass its events to `listen`, and return the one with its result."""
-    process = _start(arguments)
-    lines: Queue[str | None] = Queue()
-    threading.Thread(target=_forward, args=(process.stdout, lines), daemon=True).start()
     chatter: deque[str] = deque(maxlen=20)
     outcome: Event = {}
-    try:
-        for line in _until_cancelled(process, lines, cancelled):
-            event = _event(line)
-            if event is None:
-                chatter.append(line.rstrip())
-            elif event["event"] in ("result", "error"):
-                outcome = event
-            else:
-                listen(event)
-    finally:
-        _end(process)
 
+    def hear(line: str) -> None:
+        event = _event(line)
+        if event is None:
+            chatter.append(line)
+        elif event["event"] in ("result", "error"):
+            outcome.update(event)
+        else:
+            listen(event)
+
+    command = ["-m", "sicmix", arguments[0], "--worker", *arguments[1:]]
+    status = run_python(python or interpreter(), command, hear, cancelled)
     if outcome.get("event") == "result":
         return outcome
     if cancelled():
         raise WorkerError("Cancelled.")
-    raise WorkerError(outcome.get("message") or _explain_crash(process.returncode, chatter))
+    raise WorkerError(outcome.get("message") or _explain_crash(status, chatter))
+
+
+def run_python(
+    python: Path,
+    arguments: Sequence[str],
+    hear: Callable[[str], None],
+    cancelled: Callable[[], bool],
+) -> int:
+    """Pass each line that it prints to `hear`, and return its exit status."""
+    process = _start(python, arguments)
+    lines: Queue[str | None] = Queue()
+    threading.Thread(target=_forward, args=(process.stdout, lines), daemon=True).start()
+    try:
+        for line in _until_cancelled(process, lines, cancelled):
+            hear(line.rstrip())
+    finally:
+        _end(process)
+    return process.returncode
+
+
+def choose_interpreter(python: Path) -> None:
+    QgsSettings().setValue(_SETTING_KEY, str(python))
+
+
+def is_set_up() -> bool:
+    with suppress(WorkerError):
+        return bool(interpreter())
+    return False
 
 
 def interpreter() -> Path:
     """The chosen Python; failing that QGIS's own, if its environment has what the core needs."""
-    chosen = os.environ.get(INTERPRETER_SETTING) or QgsSettings().value(
-        f"Processing/Configuration/{INTERPRETER_SETTING}", "", type=str
-    )
+    chosen = os.environ.get(INTERPRETER_SETTING) or QgsSettings().value(_SETTING_KEY, "", type=str)
     if chosen:
         path = Path(chosen.strip().strip('"')).expanduser()
         if not path.is_file():
             raise WorkerError(f"The worker's Python, {path}, does not exist. Set it in {_WHERE}.")
         return path
-    own = _own_interpreter()
+    own = own_interpreter()
     if own.is_file() and find_spec("torch") and find_spec("rasterio"):
         return own
     raise WorkerError(
         "SICMix needs a Python with PyTorch and its other dependencies, apart from QGIS's own. "
-        f"Create one as the README describes, and choose it in {_WHERE}."
+        f"Create or choose one in {_WHERE}."
     )
 
 
 def environment(python: Path, inherited: Mapping[str, str]) -> dict[str, str]:
     """For a foreign interpreter, all that would point it at QGIS's libraries is left out."""
     variables = dict(inherited)
-    if python.parent != _own_interpreter().parent:
+    if python.parent != own_interpreter().parent:
         variables = {k: v for k, v in variables.items() if not k.upper().startswith(_QGIS_PREFIXES)}
         for name in set(_SEARCH_PATHS) & set(variables):
             kept = [entry for entry in variables[name].split(os.pathsep) if not _in_qgis(entry)]
@@ -97,7 +124,7 @@ def environment(python: Path, inherited: Mapping[str, str]) -> dict[str, str]:
     return {**variables, "PYTHONPATH": str(CORE), "PYTHONUTF8": "1", "PYTHONSAFEPATH": "1"}
 
 
-def _own_interpreter() -> Path:
+def own_interpreter() -> Path:
     # sys.executable is QGIS itself on Windows and macOS.
     return Path(sys.prefix, "python.exe" if os.name == "nt" else "bin/python3")
 
@@ -107,11 +134,10 @@ def _in_qgis(entry: str) -> bool:
     return any(Path(entry).is_relative_to(home) for home in homes - {"", "/", "/usr", "/usr/local"})
 
 
-def _start(arguments: Sequence[str]) -> subprocess.Popen[str]:
-    python = interpreter()
+def _start(python: Path, arguments: Sequence[str]) -> subprocess.Popen[str]:
     try:
         return subprocess.Popen(
-            [str(python), "-m", "sicmix", arguments[0], "--worker", *arguments[1:]],
+            [str(python), *arguments],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -12,8 +12,8 @@ from sicmix.errors import InputError
 from sicmix.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from sicmix.archive.describing import describe
     from sicmix.archive.match import match
-    from sicmix.archive.survey import describe
     from sicmix.charts.unpacking import unpack
     from sicmix.checking import check
     from sicmix.evaluation.evaluate import evaluate
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "check": "sicmix.checking",
     "cramer_distance": "sicmix.losses.cramer",
-    "describe": "sicmix.archive.survey",
+    "describe": "sicmix.archive.describing",
     "evaluate": "sicmix.evaluation.evaluate",
     "harmonize": "sicmix.scenes.harmonize",
     "inspect": "sicmix.inspection",

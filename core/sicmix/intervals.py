@@ -107,6 +107,12 @@ def target_cdf(at: ArrayLike, lower: ArrayLike, upper: ArrayLike) -> np.ndarray:
     return mean_of_present(uniform_cdf(np.asarray(at, float)[..., None], lower, upper))
 
 
+def widened(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An exact label has no probability under a density, so it gets half a tenth each way."""
+    half = np.where(lower == upper, 0.05, 0)
+    return (lower - half).clip(0, 1), (upper + half).clip(0, 1)
+
+
 def mean_of_present(values: np.ndarray) -> np.ndarray:
     """The mean over the last axis without its NaNs; NaN, and no warning, where all are."""
     count = np.isfinite(values).sum(-1)

@@ -8,13 +8,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.distributions.ensemble import Ensemble
 from sicmix.errors import InputError
 from sicmix.formats import prediction as prediction_format
 from sicmix.formats import scene as scene_format
@@ -30,6 +30,7 @@ from sicmix.formats.manifest import (
 )
 from sicmix.formats.scene import Status
 from sicmix.intervals import TENTHS, Bins, label_statistics
+from sicmix.provenance import hours_from, parse_time
 
 Locate = Callable[[str], "tuple[float, float]"]  # the point's x and y in the given CRS
 Read = Callable[[Path, Window], np.ndarray]  # scaled values [B, H, W], NaN for no data
@@ -45,8 +46,10 @@ class Pixel:
     labels: list[Label] = field(default_factory=list)
     bins: Bins = TENTHS
     channels: dict[str, float | None] | None = None
-    prediction: MixtureEnsemble | None = None
+    prediction: Ensemble | None = None
     prediction_name: str = ""
+    time: str | None = None  # of the image
+    has_raster: bool = False
     drawn_charts: set[str | None] = field(default_factory=set)
     simulated: bool = False
     cautions: list[str] = field(default_factory=list)
@@ -60,6 +63,15 @@ class Pixel:
         """Add a chart's polygon: its label, or None for land."""
         # A chart that a raster already holds counts once, whatever name its source has there.
         if label and label.chart not in self.drawn_charts:
+            if label.time and self.time:
+                offset = hours_from(parse_time(self.time), parse_time(label.time))
+                label = replace(label, offset_hours=offset)
+            held = next((other for other in self.labels if other.source == label.source), None)
+            if held and held.chart in self.drawn_charts:
+                self.cautions.append(
+                    f"{label.chart} has the code {label.code} here. The figures use "
+                    f"{label.source}'s chart that the scene was made with, {held.chart}."
+                )
             self.add_labels([label])
         self.add_status("sea" if label else "land")
         self.simulated |= simulated
@@ -74,9 +86,12 @@ class Pixel:
 
     def to_json(self) -> dict[str, Any]:
         statistics = label_statistics(*self.bounds(), self.bins)
+        chances = [None] * len(self.labels)
+        if self.prediction and self.labels:
+            chances = self.prediction.probability_of(*self.bounds()).tolist()
         return {
             "status": self.status,
-            "labels": [asdict(label) for label in self.labels],
+            "labels": [{**asdict(e), "probability": p} for e, p in zip(self.labels, chances)],
             "consensus": _number(statistics.consensus),
             "t_w": _number(np.sqrt(statistics.within_variance)),
             "t_b": _number(np.sqrt(statistics.between_variance)),
@@ -101,6 +116,8 @@ class StoredGrid:
         position = self.grid.pixel_at(*locate(self.grid.crs))
         if position is not None:
             pixel.simulated |= self.manifest["simulated"]
+            pixel.has_raster = True
+            pixel.time = pixel.time or self.manifest.get("time")
             pixel.drawn_charts |= {entry.chart for entry in self.table.entries}
             self._describe(pixel, Window(*position, 1, 1), read)
 
@@ -146,13 +163,15 @@ class StoredPrediction(StoredGrid):
     def __init__(self, path: PathLike) -> None:
         super().__init__(*read_manifest(path, "prediction"))
         self.scene = _find_scene(self.path, self.manifest["scene"])
+        name = self.path.resolve().name  # OUTPUT is what Processing calls a temporary folder
+        self.title: str = self.manifest["model"]["name"] if name == "OUTPUT" else name
 
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
         super()._describe(pixel, window, read)
         bands = read(self.path / prediction_format.MEMBERS_FILE, window).ravel().astype(float)
         if pixel.prediction is None and np.isfinite(bands).all():
             pixel.prediction = prediction_format.from_bands(bands, self.manifest["members"])
-            pixel.status, pixel.prediction_name = "sea", self.path.resolve().name
+            pixel.status, pixel.prediction_name = "sea", self.title
             pixel.cautions += self.manifest["cautions"]
         if self.scene and not pixel.channels:
             step = self.manifest["step"]
@@ -189,13 +208,15 @@ def _find_scene(prediction: Path, record: Mapping[str, Any]) -> StoredScene | No
     return None
 
 
-def _prediction_json(ensemble: MixtureEnsemble) -> dict[str, Any]:
-    summary = {name: float(value) for name, value in ensemble.decompose().summary().items()}
-    members = [
-        {"weight": weight.tolist(), "alpha": alpha.tolist(), "beta": beta.tolist()}
-        for weight, alpha, beta in zip(ensemble.weight, ensemble.alpha, ensemble.beta)
-    ]
-    return {"kind": ensemble.kind, **summary, "members": members}
+def _prediction_json(ensemble: Ensemble) -> dict[str, Any]:
+    figures: dict[str, float | None] = dict.fromkeys(
+        (*prediction_format.LAYER_TITLES, "median", "q05", "q95")
+    )
+    figures |= {name: float(value) for name, value in ensemble.decompose().summary().items()}
+    if figures["total"] is not None:
+        quantiles = ensemble.pixel_quantiles([0.5, 0.05, 0.95]).tolist()
+        figures |= dict(zip(("median", "q05", "q95"), quantiles))
+    return {"kind": ensemble.kind, **figures, "members": ensemble.members_json()}
 
 
 def _number(value: Any) -> float | None:

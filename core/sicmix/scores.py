@@ -16,7 +16,7 @@ HEADLINES = {
     "rho_total_d_src": "ρ(u, W1)",
     "rho_u_b_t_b": "ρ(u_b, t_b)",
 }
-_IN_TENTHS = ("mae", "constant_mae", "bias", "floor", "total", "u_", "eaurc_", "mean_w1")
+_IN_TENTHS = ("mae", "val_mae", "constant_mae", "bias", "floor", "total", "u_", "eaurc_", "mean_w1")
 
 
 def is_in_tenths(name: str) -> bool:

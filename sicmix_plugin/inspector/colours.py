@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 # Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-_PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
 _RESERVED = {"NIC": 0, "DMI": 1, "CIS": 2, "NOAA": 3, "MET Norway": 4}
 
 
@@ -17,6 +17,6 @@ class SourceColours:
         if source not in self._given:
             used = list(self._given.values())
             wanted = _RESERVED.get(source)
-            rarest = min(range(len(_PALETTE)), key=used.count)
+            rarest = min(range(len(PALETTE)), key=used.count)
             self._given[source] = rarest if wanted is None or wanted in used else wanted
-        return _PALETTE[self._given[source]]
+        return PALETTE[self._given[source]]

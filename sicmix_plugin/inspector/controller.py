@@ -1,106 +1,206 @@
-"""The inspector's button, map tool and marker, and the way from a click to the dock."""
+"""The way from the mouse to the dock."""
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from qgis.core import QgsPointXY, QgsProject, QgsReferencedPointXY
-from qgis.gui import QgisInterface, QgsMapToolEmitPoint, QgsVertexMarker
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor, QIcon
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QObject, Qt, QTimer
+from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from sicmix.errors import InputError
 from sicmix_plugin import ICON
+from sicmix_plugin.inspector.map_items import Overlay, PointerTool
 from sicmix_plugin.inspector.reader import ProjectReader, transformed
+from sicmix_plugin.inspector.traces import COMPARED_COLOUR, PIN_COLOURS, Trace
+from sicmix_plugin.inspector.transect import Transect
 
 if TYPE_CHECKING:
     from sicmix_plugin.inspector.dock import InspectorDock
 
 
-class Inspector:
+class Inspector(QObject):
+    dock: InspectorDock  # from the first `activate`
+
     def __init__(self, iface: QgisInterface) -> None:
-        self._iface, self._canvas = iface, iface.mapCanvas()
-        self._reader = ProjectReader(QgsProject.instance())
+        super().__init__()
+        self._iface, self._canvas, project = iface, iface.mapCanvas(), QgsProject.instance()
+        self._reader, self._overlay = ProjectReader(project), Overlay(self._canvas)
+        self._has_dock = False
         self._point: QgsReferencedPointXY | None = None
-        self.dock: InspectorDock | None = None
+        self._pins: dict[str, QgsReferencedPointXY] = {}
+        self._line: list[QgsReferencedPointXY] = []
+        self._line_ended = False
+        self._transect = Transect(self._trace, self)
+        # Events come faster than drawing, and a layer joins the tree after it is announced.
+        self._soon = QTimer(self, singleShot=True, interval=15, timeout=self.refresh)
 
         self.action = QAction(QIcon(ICON), "Pixel inspector", iface.mainWindow())
         self.action.setCheckable(True)
         self.action.triggered.connect(self.activate)
-        self.tool = QgsMapToolEmitPoint(self._canvas)
+        self.tool = PointerTool(self._canvas)
         self.tool.setAction(self.action)
-        self.tool.canvasClicked.connect(self.inspect)
-
-        self._marker = QgsVertexMarker(self._canvas)
-        self._marker.setIconType(QgsVertexMarker.IconType.ICON_CIRCLE)
-        self._marker.setColor(QColor("black"))
-        self._marker.setFillColor(QColor("white"))
-        self._marker.setIconSize(12)
-        self._marker.setPenWidth(3)
-        self._marker.hide()
-        self._canvas.destinationCrsChanged.connect(self._place_marker)
-        QgsProject.instance().cleared.connect(self._clear)
+        self.tool.clicked.connect(self._clicked)
+        self.tool.moved.connect(self._moved)
+        self.tool.finished.connect(self._end_line)
+        self._links = [
+            (self._canvas.destinationCrsChanged, self._mark),
+            (project.cleared, self._clear),
+            (project.layersAdded, self._refresh_soon),
+            (project.layersRemoved, self._refresh_soon),
+            (project.layerTreeRoot().visibilityChanged, self._refresh_soon),
+        ]
+        for signal, slot in self._links:
+            signal.connect(slot)
 
     def activate(self) -> None:
         """Open the dock and take over the map's clicks."""
-        if self.dock is None:
-            try:
-                from sicmix_plugin.inspector.dock import InspectorDock  # loads pyqtgraph
-            except ImportError as error:
-                self.action.setChecked(False)
-                message = f"The inspector needs pyqtgraph in QGIS's Python ({error})."
-                self._iface.messageBar().pushCritical("SICMix", message)
-                return
-            self.dock = InspectorDock(self._iface.mainWindow())
-            self.dock.convention_changed.connect(self._refresh)
-            self.dock.closed.connect(self._deactivate)
-            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
-            self._iface.mainWindow().resizeDocks([self.dock], [420], Qt.Orientation.Horizontal)
+        if not self._has_dock:
+            self._make_dock()
         self.dock.setUserVisible(True)
         self._canvas.setMapTool(self.tool)
         self.action.setChecked(True)
+        self.refresh()
 
-    def inspect(self, point: QgsPointXY, _button: object = None) -> None:
-        """Show a point that is given in the map's CRS."""
-        self._point = QgsReferencedPointXY(point, self._canvas.mapSettings().destinationCrs())
-        self._place_marker()
-        self._refresh()
+    def inspect(self, point: QgsReferencedPointXY) -> None:
+        self._point = point
+        if self.dock.along_a_line:
+            self.dock.toolbar.cdf.setChecked(True)
+        self.refresh()
+
+    def refresh(self) -> None:
+        if not self._has_dock or not self.dock.isVisible():
+            return
+        self._transect.stop()
+        self._mark()
+        predictions = self._reader.predictions().items()
+        self.dock.choice.offer(
+            {path: f"{s.title} ({s.manifest['method']})" for path, s in predictions}
+        )
+        self.dock.toolbar.unpin.setEnabled(bool(self._pins))
+        if self.dock.along_a_line and len(self._line) > 1:
+            self.dock.show_traces([], "Reading along the line…")
+            self._transect.start(self._line)
+        elif self.dock.along_a_line or self._point is None:
+            self.dock.show_traces([])
+        else:
+            try:
+                self.dock.show_traces(self._traces(self._point))
+            except InputError as error:
+                self.dock.show_traces([], str(error))
 
     def unload(self) -> None:
-        self._canvas.destinationCrsChanged.disconnect(self._place_marker)
-        QgsProject.instance().cleared.disconnect(self._clear)
+        for signal, slot in self._links:
+            signal.disconnect(slot)
+        self._soon.stop()
+        self._transect.stop()
         self._canvas.unsetMapTool(self.tool)
-        self._canvas.scene().removeItem(self._marker)
+        self._overlay.remove()
         self._reader.close()
         self.tool.deleteLater()
-        if self.dock:
+        self.action.deleteLater()
+        if self._has_dock:
             self._iface.removeDockWidget(self.dock)
             self.dock.deleteLater()
 
-    def _refresh(self) -> None:
-        if self.dock is None or self._point is None:
-            return
-        try:
-            pixel = self._reader.read(self._point, self.dock.convention)
-        except InputError as error:
-            self.dock.show_message(str(error))
-        else:
-            self.dock.show_pixel(pixel, transformed(self._point, "EPSG:4326"))
+    def _make_dock(self) -> None:
+        from sicmix_plugin.inspector.dock import InspectorDock  # loads pyqtgraph
 
-    def _place_marker(self) -> None:
-        if self._point is not None:
-            crs = self._canvas.mapSettings().destinationCrs()
-            self._marker.setCenter(QgsPointXY(*transformed(self._point, crs)))
-            self._marker.show()
+        self.dock, self._has_dock = InspectorDock(self._iface.mainWindow()), True
+        toolbar = self.dock.toolbar
+        for signal in (toolbar.view_changed, toolbar.convention_changed, self.dock.choice.changed):
+            signal.connect(self.activate)
+        toolbar.follow.triggered.connect(self.activate)
+        toolbar.pin.triggered.connect(self._pin)
+        toolbar.unpin.triggered.connect(self._unpin)
+        self.dock.closed.connect(self._deactivate)
+        self._transect.finished.connect(self.dock.show_traces)
+        self._transect.failed.connect(lambda message: self.dock.show_traces([], message))
+        self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+        self._iface.mainWindow().resizeDocks([self.dock], [420], Qt.Orientation.Horizontal)
+
+    def _traces(self, point: QgsReferencedPointXY) -> list[Trace]:
+        traces, compared = [self._trace(point)], self.dock.choice.chosen()[1]
+        if compared:
+            traces.append(self._trace(point, compared.name, COMPARED_COLOUR, compared))
+        return traces + [self._trace(p, name, PIN_COLOURS[name]) for name, p in self._pins.items()]
+
+    def _trace(
+        self,
+        point: QgsReferencedPointXY,
+        name: str = "",
+        colour: str | None = None,
+        prediction: Path | None = None,
+    ) -> Trace:
+        chosen = prediction or self.dock.choice.chosen()[0]
+        pixel = self._reader.read(point, self.dock.toolbar.convention, chosen)
+        name = pixel.prediction_name if prediction and pixel.prediction else name
+        return Trace(pixel, transformed(point, "EPSG:4326"), name, colour)
+
+    def _referenced(self, point: QgsPointXY) -> QgsReferencedPointXY:
+        return QgsReferencedPointXY(point, self._canvas.mapSettings().destinationCrs())
+
+    def _clicked(self, point: QgsPointXY, shift: bool) -> None:
+        place = self._referenced(point)
+        if not self.dock.along_a_line:
+            self.dock.toolbar.follow.setChecked(False)
+            self._point = place
+            if shift:
+                self._pin()
+        elif self._line_ended or not self._line or self._line[0].crs() != place.crs():
+            self._line, self._line_ended = [place], False
+        elif place != self._line[-1]:
+            self._line.append(place)
+        self.refresh()
+
+    def _moved(self, point: QgsPointXY) -> None:
+        if self.dock.along_a_line:
+            if self._line and not self._line_ended:
+                self._overlay.show_line([*self._line, self._referenced(point)])
+        elif self.dock.toolbar.follow.isChecked():
+            self._point = self._referenced(point)
+            self._refresh_soon()
+
+    def _end_line(self) -> None:
+        self._line_ended = True
+        self._mark()
+
+    def _pin(self) -> None:
+        """With every letter taken, the oldest pin gives way."""
+        if self._point is not None and self._point not in self._pins.values():
+            letter = next((n for n in PIN_COLOURS if n not in self._pins), None) or next(
+                iter(self._pins)
+            )
+            self._pins.pop(letter, None)
+            self._pins[letter] = self._point
+            self.refresh()
+
+    def _unpin(self) -> None:
+        self._pins.clear()
+        self.refresh()
+
+    def _mark(self) -> None:
+        along = self._has_dock and self.dock.along_a_line
+        self._overlay.show_line(self._line if along else [])
+        here = self._line[:1] if along else [self._point] if self._point is not None else []
+        pins = [(point, name, PIN_COLOURS[name]) for name, point in self._pins.items() if not along]
+        self._overlay.show_markers([*((point, "", "white") for point in here), *pins])
+
+    def _refresh_soon(self, *_: object) -> None:
+        if not self._soon.isActive():
+            self._soon.start()
 
     def _deactivate(self) -> None:
         self._canvas.unsetMapTool(self.tool)
         self._clear()
 
     def _clear(self) -> None:
-        self._point = None
-        self._marker.hide()
+        self._point, self._pins, self._line = None, {}, []
+        self._transect.stop()
+        self._mark()
         self._reader.release()
-        if self.dock:
-            self.dock.show_message()
+        if self._has_dock:
+            self.dock.show_traces([])

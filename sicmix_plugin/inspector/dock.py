@@ -2,65 +2,148 @@
 
 from __future__ import annotations
 
+import re
+from collections.abc import Sequence
 from html import escape
+from pathlib import Path
 
+from qgis.core import QgsProject
 from qgis.gui import QgsDockWidget
-from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QLabel, QTextBrowser, QVBoxLayout, QWidget
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import (
+    QFileDialog,
+    QLabel,
+    QMessageBox,
+    QSplitter,
+    QStackedWidget,
+    QTextBrowser,
+    QVBoxLayout,
+    QWidget,
+)
 
-from sicmix.pixel import Pixel
-from sicmix.settings import ChartSettings
+from sicmix.spreadsheets import write_table
+from sicmix_plugin.inspector import readout
 from sicmix_plugin.inspector.colours import SourceColours
-from sicmix_plugin.inspector.plot import LEGEND, DistributionPlot
-from sicmix_plugin.inspector.readout import heading, readout
+from sicmix_plugin.inspector.controls import PredictionChoice, Toolbar
+from sicmix_plugin.inspector.export import FIGURE_SUFFIXES, save_figure
+from sicmix_plugin.inspector.plot import DistributionPlot
+from sicmix_plugin.inspector.traces import Trace
+from sicmix_plugin.inspector.transect_plot import TransectPlot
 
 _INVITATION = "Click a prediction, a scene or an ice chart on the map."
+_LINE_INVITATION = "Click along a line on the map. Right-click to start another."
 
 
 class InspectorDock(QgsDockWidget):
-    convention_changed = pyqtSignal()
-
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__("SICMix pixel inspector", parent)
         self.setObjectName("SicmixInspector")
         self._colours = SourceColours()
-        self.pixel: Pixel | None = None
-        self.heading = QLabel(wordWrap=True)
-        self.plot = DistributionPlot(self._colours)
-        self.plot.setMinimumSize(280, 240)
-        self.numbers = QTextBrowser()
+        self.traces: Sequence[Trace] = ()
+        self.toolbar, self.choice = Toolbar(), PredictionChoice()
+        self.heading, self.legend = QLabel(wordWrap=True), QLabel(wordWrap=True)
+        self.heading.setTextFormat(Qt.TextFormat.RichText)
+        self.plot, self.transect = DistributionPlot(self._colours), TransectPlot(self._colours)
+        self.numbers = QTextBrowser(openLinks=False)
+        self._plots = QStackedWidget()
+        self._plots.setMinimumSize(220, 240)
+        self._plots.addWidget(self.plot)
+        self._plots.addWidget(self.transect)
 
-        setting = ChartSettings.described()["convention"]
-        self._convention = QComboBox()
-        self._convention.addItems(setting.choices)
-        self._convention.setCurrentText(setting.default)
-        self._convention.setToolTip(f"{setting.help} Scenes and predictions keep their own.")
-        self._convention.currentIndexChanged.connect(self.convention_changed)
-        options = QFormLayout()
-        options.addRow("Single tenths in chart layers", self._convention)
-
-        body = QWidget()
-        layout = QVBoxLayout(body)
-        layout.addWidget(self.heading)
-        layout.addWidget(self.plot, 5)
-        layout.addWidget(QLabel(f"<center>{LEGEND}</center>", wordWrap=True))
-        layout.addWidget(self.numbers, 4)
-        layout.addLayout(options)
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        splitter.addWidget(_column(self._plots, self.legend))
+        splitter.addWidget(self.numbers)
+        splitter.setSizes([1000, 1000])
+        body = _column(self.toolbar, self.choice, self.heading, splitter)
+        body.layout().setContentsMargins(4, 0, 4, 4)
         self.setWidget(body)
-        self.show_message()
+        self.toolbar.save_figure.triggered.connect(lambda: self._ask_and_export(FIGURE_SUFFIXES))
+        self.toolbar.save_numbers.triggered.connect(lambda: self._ask_and_export((".csv",)))
+        self.show_traces([])
 
     @property
-    def convention(self) -> str:
-        return self._convention.currentText()
+    def along_a_line(self) -> bool:
+        return self.toolbar.transect.isChecked()
 
-    def show_pixel(self, pixel: Pixel, lonlat: tuple[float, float]) -> None:
-        self.pixel = pixel
-        self.heading.setText(heading(pixel, *lonlat))
-        self.plot.show_pixel(pixel)
-        self.numbers.setHtml(readout(pixel, self._colours))
+    def show_traces(self, traces: Sequence[Trace], message: str = "") -> None:
+        """A pixel and what it is compared with, or a transect's pixels. With none, a message."""
+        self.traces = traces
+        figure = self._drawn(self.transect if self.along_a_line else self.plot)
+        self._plots.setCurrentWidget(figure)
+        self.legend.setText(f"<center><small>{figure.legend}</small></center>")
+        invitation = _LINE_INVITATION if self.along_a_line else _INVITATION
+        self.heading.setText(self._title() if traces else escape(message or invitation))
 
-    def show_message(self, message: str = _INVITATION) -> None:
-        self.pixel = None
-        self.heading.setText(f"<p>{escape(message)}</p>")
-        self.plot.show_pixel(Pixel())
-        self.numbers.clear()
+        scrolled = self.numbers.verticalScrollBar().value()
+        shown = traces and not self.along_a_line
+        self.numbers.setHtml(readout.readout(traces, self._colours) if shown else self._caption())
+        self.numbers.verticalScrollBar().setValue(scrolled)
+        for action in (self.toolbar.save_figure, self.toolbar.save_numbers):
+            action.setEnabled(bool(traces))
+        self.toolbar.pin.setEnabled(bool(shown))
+        self.toolbar.follow.setEnabled(not self.along_a_line)
+
+    def export(self, path: Path) -> None:
+        if path.suffix.lower() == ".csv":
+            write_table(path, [trace.row() for trace in self.traces])
+            return
+        figure = self._drawn(
+            (TransectPlot if self.along_a_line else DistributionPlot)(self._colours)
+        )
+        save_figure(figure, path, self._title(), self._caption())
+        figure.deleteLater()
+
+    def _drawn(self, figure: DistributionPlot | TransectPlot) -> DistributionPlot | TransectPlot:
+        if isinstance(figure, DistributionPlot):
+            figure.show_traces(self.traces, self.toolbar.view)
+        else:
+            figure.show_traces(self.traces)
+        return figure
+
+    def _title(self) -> str:
+        first, last = self.traces[0], self.traces[-1]
+        if not self.along_a_line:
+            return readout.heading(first)
+        names = dict.fromkeys(escape(trace.pixel.prediction_name) for trace in self.traces)
+        mark = readout.SIMULATED_MARK * any(trace.pixel.simulated for trace in self.traces)
+        return " · ".join(filter(None, [f"<b>{last.kilometres:,.1f} km</b>", *names, mark]))
+
+    def _caption(self) -> str:
+        traces = self.traces
+        if not traces:
+            return ""
+        cautions = dict.fromkeys(escape(text) for t in traces for text in t.pixel.cautions)
+        line = f"From {traces[0].place} to {traces[-1].place}, in {len(traces)} samples."
+        return "<br>".join(
+            [line if self.along_a_line else readout.explanation(traces[0]), *cautions]
+        )
+
+    def _ask_and_export(self, suffixes: Sequence[str]) -> None:
+        kinds = ";;".join(f"{suffix[1:].upper()} (*{suffix})" for suffix in suffixes)
+        folder = QgsProject.instance().homePath()
+        name, kind = QFileDialog.getSaveFileName(self, "Export", folder, kinds)
+        if not name:
+            return
+        path = Path(name)
+        if path.suffix.lower() not in suffixes:
+            path = Path(name + re.findall(r"\.\w+", kind or kinds)[0])
+            question = f"{path.name} exists. Replace it?"
+            yes = QMessageBox.StandardButton.Yes
+            if path.exists() and QMessageBox.question(self, "Export", question) != yes:
+                return
+        try:
+            self.export(path)
+        except OSError as error:
+            cause = error.strerror or error
+            QMessageBox.warning(self, "Export", f"Cannot write {path} ({cause}). Choose another.")
+
+
+def _column(*widgets: QWidget) -> QWidget:
+    """The last of them that can grow takes the room."""
+    column = QWidget()
+    layout = QVBoxLayout(column)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(3)
+    for widget in widgets:
+        layout.addWidget(widget, int(isinstance(widget, (QSplitter, QStackedWidget))))
+    return column

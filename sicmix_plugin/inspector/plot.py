@@ -1,121 +1,165 @@
-"""The predicted and target CDFs, with each agency's interval under them."""
+"""A pixel's predicted and target distributions, with each agency's interval under them."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from html import escape
 
 import numpy as np
-from qgis.PyQt.QtCore import Qt
-from qgis.PyQt.QtGui import QColor, QPalette
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import QWidget
 
+from sicmix.distributions.ensemble import Ensemble
+from sicmix.distributions.mixture import MixtureEnsemble
 from sicmix.intervals import target_cdf
 from sicmix.pixel import Pixel
 from sicmix_plugin.inspector.colours import SourceColours
+from sicmix_plugin.inspector.traces import Trace
+from sicmix_plugin.plotting import AXIS_PIXELS, DASHED, DOTTED, Figure, faded, pen
 
-import pyqtgraph  # isort: skip  # after qgis.PyQt, or it may pick another Qt
-
-# Closer toward the ends, where open water and full cover make the CDF steepest.
-_POINTS = (1 - np.cos(np.linspace(0, np.pi, 301))) / 2
-_ROW_PIXELS, _AXIS_PIXELS = 20, 46
-# As text, because pyqtgraph's legend either covers the curves or cannot wrap.
-LEGEND = (
-    "<b>━━</b>&nbsp;Predicted &nbsp; <span style='color:gray'>──</span>&nbsp;Members &nbsp; "
-    "╍╍&nbsp;Charts'&nbsp;target"
-)
+_DENSITY_EDGES = np.concatenate([[-1e-9], np.arange(1, 201) / 200])
+_DENSITY_MIDDLES = np.arange(200) / 2 + 0.25
+_ROW_PIXELS = 20
 _EXACT_WIDTH = 1.2  # percent; an exact label would otherwise be invisible
+_MOST_WEIGHTS = 8  # beyond this, only the first member's are written
+_TALLEST = 20  # a spike at 0 or 100% is cut off here, so that the rest can be seen
 
 
-class DistributionPlot(pyqtgraph.GraphicsLayoutWidget):
-    """Items are reused and never removed: QGIS's QVariant converter raises when one loses its
-    parent."""
+@dataclass(frozen=True)
+class View:
+    density: bool = False
+    members: bool = True
+    components: bool = True
 
+
+class DistributionPlot(Figure):
     def __init__(self, colours: SourceColours, parent: QWidget | None = None) -> None:
-        super().__init__(parent)
-        self._colours = colours
-        self._ink = self.palette().color(QPalette.ColorRole.Text)
-        self.setBackground(self.palette().color(QPalette.ColorRole.Base))
-        self.setAntialiasing(True)
-        self.ci.setSpacing(0)
+        super().__init__(2, parent)
+        self._colours, self._view = colours, View()
+        self._traces: Sequence[Trace] = ()
+        self.curves, self.bars = self.panels
+        for panel in self.panels:
+            panel.item.setXRange(0, 100, padding=0.04)
+            panel.item.getAxis("bottom").setTicks([[(x, str(x)) for x in range(0, 101, 20)]])
+        self.curves.item.getAxis("bottom").setStyle(showValues=False)
+        self.curves.item.getAxis("left").setStyle(maxTextLevel=0)
+        self.bars.item.setLabel("bottom", "Sea-ice concentration (%)")
+        self.bars.item.getAxis("left").setTicks([[]])
+        self.bars.item.invertY()
+        self.redraw()
 
-        self._curves, self._bars = self._panel(0), self._panel(1)
-        self._curves.setYRange(0, 100, padding=0.03)
-        self._curves.setLabel("left", "Cumulative probability (%)")
-        self._curves.getAxis("bottom").setStyle(showValues=False)
-        self._bars.setLabel("bottom", "Sea-ice concentration (%)")
-        self._bars.getAxis("left").setTicks([[]])
-        self._bars.invertY()
+    def show_traces(self, traces: Sequence[Trace], view: View) -> None:
+        """The first is shown in full, and the others by their ensembles alone."""
+        self._traces, self._view = traces, view
+        self.redraw()
 
-        dashed = pyqtgraph.mkPen(_faded(self._ink, 170), width=1.6, style=Qt.PenStyle.DashLine)
-        self.members = self._curve(pyqtgraph.mkPen(_faded(self._ink, 70), width=1))
-        self.target = self._curve(dashed)
-        self.predicted = self._curve(pyqtgraph.mkPen(self._ink, width=2.6))
-        self.intervals, self._bands = (
-            pyqtgraph.BarGraphItem(x0=[], x1=[], y0=[], y1=[], pen=pyqtgraph.mkPen(None))
-            for _ in range(2)
-        )
-        self._bars.addItem(self.intervals)
-        self._curves.addItem(self._bands)
-        self._bands.setZValue(-1)
-        self._names: list[pyqtgraph.TextItem] = []
-        self.show_pixel(Pixel())
-
-    def show_pixel(self, pixel: Pixel) -> None:
-        for curve in (self.members, self.target, self.predicted):
-            curve.setData([], [])
+    def redraw(self) -> None:
+        self.curves.clear()
+        self.bars.clear()
+        self._keys: list[str] = []
+        self._top = 1.0
+        pixel = self._traces[0].pixel if self._traces else Pixel()
         if pixel.prediction:
-            members = 100 * pixel.prediction.member_cdfs(_POINTS)
-            self.predicted.setData(100 * _POINTS, members.mean(0))
-            x = np.tile(np.append(100 * _POINTS, np.nan), len(members))
-            self.members.setData(x, np.pad(members, ((0, 0), (0, 1))).ravel(), connect="finite")
+            self._draw_prediction(pixel.prediction)
         if pixel.labels:
-            lower, upper = pixel.bounds()
-            # Just before each bound too, so that an exact label's step is upright.
-            at = np.unique(np.concatenate([[0, 1], lower - 1e-9, lower, upper]))
-            self.target.setData(100 * at, 100 * target_cdf(at, lower, upper))
-        self._show_intervals(pixel)
+            self._draw_target("target", pixel, faded(self.ink, 170))
+            self._keys.append("╍╍&nbsp;Charts'&nbsp;target")
+        for trace in self._traces[1:]:
+            self._draw_other(trace)
+        top = 1.15 * self._top if self._view.density else 100
+        title = (
+            "Probability per percent (%)" if self._view.density else "Cumulative probability (%)"
+        )
+        self.curves.item.setYRange(0, top, padding=0.03)
+        self.curves.item.setLabel("left", title)
+        self._draw_intervals(pixel, top)
+        self.legend = " &nbsp; ".join(self._keys)
 
-    def _show_intervals(self, pixel: Pixel) -> None:
+    def _points(self, ensemble: Ensemble) -> np.ndarray:
+        return _DENSITY_EDGES if self._view.density else ensemble.curve_points
+
+    def _shaped(self, at: np.ndarray, cdfs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """x and y in this view. Densities come from the CDF, so they stay finite at the ends."""
+        if self._view.density:
+            return _DENSITY_MIDDLES, 200 * np.diff(cdfs)
+        return 100 * at, 100 * cdfs
+
+    def _draw_prediction(self, ensemble: Ensemble) -> None:
+        at = self._points(ensemble)
+        mixture = ensemble if isinstance(ensemble, MixtureEnsemble) else None
+        parts = mixture.component_cdfs(at) if mixture else ensemble.member_cdfs(at)[:, None]
+        x, parts = self._shaped(at, parts)
+        members = parts.sum(1)
+        self.curves.curve("predicted", x, members.mean(0), pen(self.ink, 2.6), 3)
+        self._top = max(self._top, min(members.mean(0).max(), _TALLEST))
+        self._keys.append("<b>━━</b>&nbsp;Predicted")
+        if self._view.members and len(members) > 1:
+            self.curves.curve("members", x, members, pen(faded(self.ink, 80)))
+            self._keys.append(self.coloured("──", "gray") + "&nbsp;Members")
+        if self._view.components and mixture and parts.shape[1] > 1:
+            line = pen(faded(self.ink, 130), 1, DOTTED)
+            self.curves.curve("components", x, parts.reshape(-1, len(x)), line)
+            self._keys.append("┈┈&nbsp;Components,&nbsp;with&nbsp;weights")
+            self._write_weights(mixture, x, parts)
+
+    def _write_weights(self, mixture: MixtureEnsemble, x: np.ndarray, parts: np.ndarray) -> None:
+        """Each on its own curve, and each member's at another share of it, so that they part."""
+        count = len(parts) if mixture.weight.size <= _MOST_WEIGHTS else 1
+        shares = np.cumsum(parts, -1) if self._view.density else parts
+        for member, component in np.ndindex(count, parts.shape[1]):
+            rising = shares[member, component]
+            index = np.searchsorted(rising, rising[-1] * (0.97 - 0.85 * member / count))
+            height = parts[member, component, index]
+            at = x[index], min(height, self._top) if self._view.density else height
+            text = f"<small>{mixture.weight[member, component]:.0%}</small>"
+            anchor = float(at[0] > 90), 0.75
+            self.curves.text(
+                f"weight {member} {component}", self.coloured(text, "gray"), at, anchor
+            )
+
+    def _draw_target(self, name: str, pixel: Pixel, colour: QColor) -> None:
+        lower, upper = pixel.bounds()
+        # Just before each bound too, so that an exact label's step is upright.
+        at = np.unique(np.concatenate([[0, 1], lower - 1e-9, lower, upper]))
+        at = _DENSITY_EDGES if self._view.density else at
+        x, y = self._shaped(at, target_cdf(at, lower, upper))
+        self._top = max(self._top, min(y.max(), _TALLEST / 2))
+        self.curves.curve(name, x, y, pen(colour, 1.6, DASHED), 1)
+
+    def _draw_other(self, trace: Trace) -> None:
+        name, colour, ensemble = escape(trace.name), trace.colour or "gray", trace.pixel.prediction
+        if ensemble:
+            at = self._points(ensemble)
+            x, y = self._shaped(at, ensemble.cdf(at))
+            self._top = max(self._top, min(y.max(), _TALLEST))
+            self.curves.curve(f"other {colour}", x, y, pen(colour, 2), 2)
+            if len(name) == 1:
+                index = y.argmax() if self._view.density else np.abs(y - 50).argmin()
+                place = x[index], min(y[index], _TALLEST) if self._view.density else y[index]
+                letter = self.coloured(f"<b>{name}</b>", colour)
+                self.curves.text(f"letter {name}", letter, place, (float(place[0] > 50), 0.8))
+        elif trace.pixel.labels:
+            self._draw_target(f"other {colour}", trace.pixel, QColor(colour))
+        else:
+            return
+        self._keys.append(self.coloured("━━" if ensemble else "╍╍", colour) + f"&nbsp;{name}")
+
+    def _draw_intervals(self, pixel: Pixel, top: float) -> None:
         lower, upper = (100 * bound for bound in pixel.bounds())
         pad = np.where(lower == upper, _EXACT_WIDTH / 2, 0)
-        sides = {"x0": lower - pad, "x1": upper + pad}
         colours = [QColor(self._colours[label.source]) for label in pixel.labels]
-        rows = np.arange(len(colours))
-        self.intervals.setOpts(**sides, y0=rows - 0.3, y1=rows + 0.3, brushes=colours)
-        faded = [_faded(colour, 45) for colour in colours]
-        self._bands.setOpts(**sides, y0=0 * rows, y1=0 * rows + 100, brushes=faded)
-
-        while len(self._names) < len(rows):
-            self._names.append(pyqtgraph.TextItem(color=self._ink))
-            self._bars.addItem(self._names[-1])
-        for row, name in enumerate(self._names):
-            name.setVisible(row < len(rows))
-        for row, (name, label) in enumerate(zip(self._names, pixel.labels)):
+        rows, sides = np.arange(len(colours)), (lower - pad, upper + pad)
+        self.bars.boxes("intervals", np.column_stack([*sides, rows - 0.3, rows + 0.3]), colours)
+        bands = np.column_stack([*sides, 0 * rows, 0 * rows + top])
+        self.curves.boxes("bands", bands, [faded(colour, 40) for colour in colours])
+        for row, label in enumerate(pixel.labels):
             on_the_left = lower[row] + upper[row] > 100
-            name.setHtml(f"{escape(label.source)} · <b>{escape(label.code)}</b>")
-            name.setAnchor((int(on_the_left), 0.5))
-            name.setPos(lower[row] if on_the_left else upper[row], row)
+            text = self.coloured(f"{escape(label.source)} · <b>{escape(label.code)}</b>")
+            place = lower[row] if on_the_left else upper[row], row
+            if upper[row] - lower[row] > 55:  # no room beside it
+                place, on_the_left = (lower[row], row), False
+            self.bars.text(f"name {row}", text, place, (int(on_the_left), 0.5))
         count = max(len(rows), 1)
-        self._bars.setYRange(-0.6, count - 0.4, padding=0)
-        self._bars.setFixedHeight(_AXIS_PIXELS + _ROW_PIXELS * count)
-
-    def _panel(self, row: int) -> pyqtgraph.PlotItem:
-        panel = self.addPlot(row, 0, enableMenu=False)
-        panel.setMouseEnabled(False, False)
-        panel.hideButtons()
-        panel.setXRange(0, 100, padding=0.04)
-        panel.getAxis("left").setWidth(_AXIS_PIXELS)
-        for side in ("left", "bottom"):
-            axis = panel.getAxis(side)
-            axis.setPen(_faded(self._ink, 120))
-            axis.setTextPen(self._ink)
-            axis.setTickSpacing(20, 10)
-            axis.setStyle(maxTextLevel=0)
-        return panel
-
-    def _curve(self, pen: object) -> pyqtgraph.PlotDataItem:
-        return self._curves.plot([], [], pen=pen, antialias=True)
-
-
-def _faded(colour: QColor, alpha: int) -> QColor:
-    return QColor(colour.red(), colour.green(), colour.blue(), alpha)
+        self.bars.item.setYRange(-0.6, count - 0.4, padding=0)
+        self.bars.item.setFixedHeight(AXIS_PIXELS + _ROW_PIXELS * count)

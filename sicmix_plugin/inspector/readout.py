@@ -1,22 +1,27 @@
-"""A pixel's numbers, as rich text."""
+"""Pixels' numbers, as rich text."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from html import escape
+from typing import Any
 
-from sicmix.formats.labels import Label
+from sicmix.distributions.dominance import sentence
+from sicmix.distributions.mixture import MixtureEnsemble
 from sicmix.formats.scene import UNITS
-from sicmix.pixel import Pixel
 from sicmix_plugin.inspector.colours import SourceColours
+from sicmix_plugin.inspector.traces import Trace
 
+SIMULATED_MARK = "<b style='color:#e06c00'>SIMULATED</b>"
 _PLACES = {
     "land": "Land: nothing is predicted here.",
-    "no data": "No data: nothing is predicted here.",
+    "no data": "No data: the image, or one of the model's channels, is missing here.",
     "outside": "Outside every chart, scene and prediction in the project.",
 }
 _ROWS = (  # the title, then the name of the model's figure and of the charts'
     ("Mean", "mean", "consensus"),
+    ("Median", "median", None),
+    ("90% range", "range", None),
     ("Coarse labels", "u_w", "t_w"),
     ("Agencies disagree", "u_b", "t_b"),
     ("Members differ", "u_m", None),
@@ -24,59 +29,106 @@ _ROWS = (  # the title, then the name of the model's figure and of the charts'
 )
 
 
-def heading(pixel: Pixel, longitude: float, latitude: float) -> str:
-    place = f"{abs(latitude):.3f}°{'NS'[latitude < 0]} {abs(longitude):.3f}°{'EW'[longitude < 0]}"
-    parts = [f"<b>{place}</b>", escape(pixel.prediction_name)]
-    if pixel.simulated:
-        parts.append("<b style='color:#d55e00'>SIMULATED</b>")
-    text = " · ".join(filter(None, parts))
-    return f"{text}<br>{_PLACES[pixel.status]}" if pixel.status in _PLACES else text
+def heading(trace: Trace) -> str:
+    pixel = trace.pixel
+    parts = [
+        f"<b>{trace.place}</b>",
+        escape(pixel.prediction_name),
+        SIMULATED_MARK * pixel.simulated,
+    ]
+    return " · ".join(filter(None, parts))
 
 
-def readout(pixel: Pixel, colours: SourceColours) -> str:
-    parts = []
-    if pixel.labels or pixel.prediction:
-        parts.append(_figures(pixel))
+def explanation(trace: Trace) -> str:
+    return _PLACES.get(trace.pixel.status) or sentence(trace.values)
+
+
+def readout(traces: Sequence[Trace], colours: SourceColours) -> str:
+    trace, pixel = traces[0], traces[0].pixel
+    parts = [f"<p style='margin-bottom:6px'>{explanation(trace)}</p>"]
+    if len(traces) > 1:
+        parts.append(_comparison(traces))
     if pixel.labels:
-        rows = [_label_row(label, colours) for label in pixel.labels]
-        parts.append(_table(("Source", "Code", "Interval", "Chart time (UTC)"), rows))
+        rows = [_label_row(label, colours) for label in trace.values["labels"]]
+        titles = ("Source", "Code", "Interval", "Chance" * bool(pixel.prediction), "Time (UTC)")
+        parts.append(_table(titles, rows))
+    if pixel.labels or pixel.prediction:
+        rows = [
+            (title, _figure(trace, model, True), _figure(trace, charts, True))
+            for title, model, charts in _ROWS
+            if charts or pixel.prediction
+        ]
+        parts.append(_table(("", "Model", "Charts"), rows))
     channels = [
         f"{escape(name)}&nbsp;{value:.1f}&nbsp;{UNITS.get(name, '')}".replace("&nbsp;°", "°")
         for name, value in (pixel.channels or {}).items()
         if value is not None
     ]
     notes = [", ".join(channels), *map(escape, pixel.cautions)]
+    if isinstance(pixel.prediction, MixtureEnsemble):
+        notes.append(_components(pixel.prediction))
     if pixel.prediction:
-        notes.append("<i>A small u<sub>m</sub> does not mean that the model is right.</i>")
-    return "".join(parts + [f"<p>{note}</p>" for note in notes if note])
+        notes.append(
+            "<i>Chance is the probability that the model puts on an agency's interval, or within "
+            "5% of an exact one. A small u<sub>m</sub> does not mean that the model is right.</i>"
+        )
+    return "".join(parts + [f"<p style='margin:4px 0'>{note}</p>" for note in notes if note])
 
 
-def _figures(pixel: Pixel) -> str:
-    values = pixel.to_json()
-    values.update(values["prediction"] or {})
-
-    def cell(name: str | None) -> str:
-        if name is None:
-            return ""
-        symbol = "{}<sub>{}</sub>&nbsp;".format(*name.split("_")) if "_" in name else ""
-        figure = "–" if values.get(name) is None else f"<b>{values[name]:.1%}</b>"
-        return symbol + figure
-
-    rows = [(title, cell(model), cell(charts)) for title, model, charts in _ROWS]
-    return _table(("", "Model", "Charts"), rows)
+def _figure(trace: Trace, name: str | None, with_symbol: bool = False) -> str:
+    if name is None:
+        return ""
+    if name == "range":
+        low, high = trace.values.get("q05"), trace.values.get("q95")
+        return "–" if low is None or high is None else f"<b>{100 * low:.0f}–{high:.0%}</b>"
+    value = trace.values.get(name)
+    symbol = f"{_symbol(name)}&nbsp;" if with_symbol and "_" in name else ""
+    return symbol + ("–" if value is None else f"<b>{value:.1%}</b>")
 
 
-def _label_row(label: Label, colours: SourceColours) -> tuple[str, ...]:
-    bounds = dict.fromkeys(f"{100 * bound:g}" for bound in (label.lower, label.upper))
-    time = escape((label.time or "unknown")[:16].replace("T", " "))
-    if label.offset_hours is not None:
-        time += f" ({round(label.offset_hours):+d}&nbsp;h)"
-    source = f"<span style='color:{colours[label.source]}'>■</span>&nbsp;{escape(label.source)}"
-    return source, escape(label.code), "–".join(bounds) + "%", time
+def _symbol(name: str) -> str:
+    return "{}<sub>{}</sub>".format(*name.split("_"))
+
+
+def _comparison(traces: Sequence[Trace]) -> str:
+    predicted = any(trace.pixel.prediction for trace in traces)
+    names = (
+        ("mean", "range", "u_w", "u_b", "u_m")
+        if predicted
+        else ("consensus", "t_w", "t_b", "d_src")
+    )
+    titles = [_symbol(name) if "_" in name else name.title() for name in names]
+    rows = []
+    for trace in traces:
+        name = escape(trace.name or "Here")
+        name = f"<b style='color:{trace.colour}'>{name}</b>" if trace.colour else name
+        figures = [_figure(trace, key).replace("<b>", "").replace("</b>", "") for key in names]
+        rows.append([name, *([trace.pixel.status] if trace.pixel.status in _PLACES else figures)])
+    return _table(("", *titles), rows)
+
+
+def _label_row(label: Mapping[str, Any], colours: SourceColours) -> tuple[str, ...]:
+    bounds = dict.fromkeys(f"{100 * label[end]:g}" for end in ("lower", "upper"))
+    time = escape((label["time"] or "unknown")[:16].replace("T", " ")).replace("-", "‑")
+    if label["offset_hours"] is not None:
+        time += f" ({round(label['offset_hours']):+d}&nbsp;h)"
+    name = escape(label["source"])
+    source = f"<nobr><span style='color:{colours[label['source']]}'>■</span> {name}</nobr>"
+    chance = "" if label["probability"] is None else f"<b>{label['probability']:.0%}</b>"
+    interval = f"<nobr>{'–'.join(bounds)}%</nobr>"
+    return source, escape(label["code"]), interval, chance, f"<small>{time}</small>"
+
+
+def _components(ensemble: MixtureEnsemble) -> str:
+    lines = [
+        f"Member {number}: " + ", ".join(f"{w:.0%} around {m:.0%}" for w, m in zip(*pair))
+        for number, pair in enumerate(zip(ensemble.weight, ensemble.component_means()), 1)
+    ]
+    return f"<small>{'<br>'.join(lines)}</small>"
 
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     head = "".join(f"<th align='left'>{title}</th>" for title in titles)
     body = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
-    layout = "width='99%' cellspacing='3' style='margin-bottom:8px'"
+    layout = "width='99%' cellspacing='2' style='margin-bottom:6px'"
     return f"<table {layout}><tr>{head}</tr>{body}</table>"

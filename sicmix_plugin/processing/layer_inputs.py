@@ -24,6 +24,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from sicmix import settings
 from sicmix_plugin.layers import chart_property, layer_file
 from sicmix_plugin.processing.parameters import Values, described, is_given
 
@@ -72,8 +73,9 @@ def chart_arguments(
             selected |= selected_only and chart.selectedFeatureCount() > 0
             file = vector_file(chart, context, selected)
             name = name or chart_property(chart, "source") or ""
-            if time := chart_property(chart, "time"):
-                overrides.append(f"--chart-time={Path(file).name}={time}")
+            for setting in ("chart_time", "field", "codes", "vocabulary"):
+                if value := chart_property(chart, setting):
+                    overrides.append(f"{settings.flag(setting)}={Path(file).name}={value}")
         arguments.append(f"{flag}{name}={file}" if name else f"{flag}{file}")
     return arguments + overrides
 

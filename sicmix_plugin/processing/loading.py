@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,11 @@ from qgis.core import (
     QgsProcessingFeedback,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingUtils,
+    QgsProject,
 )
+from qgis.PyQt.QtCore import QTimer
+
+from sicmix_plugin.map_groups import Entry, marked
 
 
 class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
@@ -20,8 +26,9 @@ class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
     # QGIS would call a collected one as the empty base class.
     waiting: set[_StyleBeside] = set()  # noqa: RUF012
 
-    def __init__(self) -> None:
+    def __init__(self, entry: Entry | None = None) -> None:
         super().__init__()
+        self._entry = entry
         self.waiting.add(self)
 
     def postProcessLayer(
@@ -29,26 +36,30 @@ class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
     ) -> None:
         layer.loadDefaultStyle()
         layer.triggerRepaint()
+        if self._entry:  # the layer may not be in the tree yet
+            QTimer.singleShot(0, partial(_arrange, layer.id(), self._entry))
         self.waiting.discard(self)
 
 
 def load_group(
-    context: QgsProcessingContext, result: dict[str, Any], fallback: str, titles: dict[str, str]
+    context: QgsProcessingContext, result: dict[str, Any], fallback: str, entries: Sequence[Entry]
 ) -> None:
     """Load layers of the output folder as a group, the first on top.
 
     `fallback` names the group of a temporary folder.
     """
-    folder = Path(result["out"])
-    for position, (file, title) in enumerate(titles.items()):
-        hints = QgsProcessingUtils.LayerHint
-        hint = hints.Raster if file.endswith(".tif") else hints.Vector
-        details = QgsProcessingContext.LayerDetails(title, context.project(), "", hint)
+    folder, hints = Path(result["out"]), QgsProcessingUtils.LayerHint
+    for position, entry in enumerate(entries):
+        file, hint = (
+            str(folder / entry.file),
+            hints.Raster if entry.file.endswith(".tif") else hints.Vector,
+        )
+        details = QgsProcessingContext.LayerDetails(entry.title, context.project(), "", hint)
         details.forceName = True
-        details.groupName = _marked(fallback if folder.name == "OUTPUT" else folder.name, result)
-        details.layerSortKey = -position
-        context.addLayerToLoadOnCompletion(str(folder / file), details)
-        context.layerToLoadOnCompletionDetails(str(folder / file)).setPostProcessor(_StyleBeside())
+        name = fallback if folder.name == "OUTPUT" else folder.name
+        details.groupName, details.layerSortKey = marked(name, result["simulated"]), -position
+        context.addLayerToLoadOnCompletion(file, details)
+        context.layerToLoadOnCompletionDetails(file).setPostProcessor(_StyleBeside(entry))
 
 
 def style_output(context: QgsProcessingContext, result: dict[str, Any]) -> None:
@@ -57,8 +68,9 @@ def style_output(context: QgsProcessingContext, result: dict[str, Any]) -> None:
         details = context.layerToLoadOnCompletionDetails(result["out"])
         details.setPostProcessor(_StyleBeside())
         if result["simulated"]:
-            details.name, details.forceName = _marked(details.name, result), True
+            details.name, details.forceName = marked(details.name, True), True
 
 
-def _marked(name: str, result: dict[str, Any]) -> str:
-    return f"{name} (simulated)" if result["simulated"] else name
+def _arrange(layer_id: str, entry: Entry) -> None:
+    if node := QgsProject.instance().layerTreeRoot().findLayer(layer_id):
+        entry.arrange(node)

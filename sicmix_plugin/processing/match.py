@@ -13,6 +13,7 @@ from qgis.core import (
 
 from sicmix.formats.catalogue import LAYER_FILE
 from sicmix.settings import MatchSettings
+from sicmix_plugin.map_groups import Entry
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.layer_inputs import land_arguments, land_parameters
 from sicmix_plugin.processing.loading import load_group
@@ -60,6 +61,6 @@ class MatchArchive(CommandAlgorithm):
         ]
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        load_group(context, result, "Catalogue", {LAYER_FILE: "Scenes"})
+        load_group(context, result, "Catalogue", [Entry(LAYER_FILE, "Scenes", expanded=True)])
         counts = {"SCENE_COUNT": result["scenes"], "PROBLEM_COUNT": len(result["problems"])}
         return {"FOOTPRINTS": result["layer"], **counts}

@@ -10,11 +10,14 @@ from qgis.core import (
     QgsProcessingParameterFolderDestination,
 )
 
-from sicmix.formats.prediction import LAYER_TITLES
+from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, LAYER_TITLES
 from sicmix.settings import PredictSettings
+from sicmix_plugin.map_groups import prediction_entries
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.loading import load_group
 from sicmix_plugin.processing.parameters import Values, folder_parameter
+
+_OUTPUTS = {**LAYER_TITLES, DOMINANT: DOMINANT_TITLE}
 
 
 class Predict(CommandAlgorithm):
@@ -37,7 +40,7 @@ class Predict(CommandAlgorithm):
         ]
 
     def destination(self) -> QgsProcessingParameterDefinition:
-        for name, title in LAYER_TITLES.items():
+        for name, title in _OUTPUTS.items():
             self.addOutput(QgsProcessingOutputRasterLayer(name.upper(), title))
         return QgsProcessingParameterFolderDestination("OUTPUT", "Prediction")
 
@@ -45,6 +48,6 @@ class Predict(CommandAlgorithm):
         return self.paths(values, context, "MODEL", "SCENE")
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        titles = {f"{name}.tif": title for name, title in LAYER_TITLES.items()}
-        load_group(context, result, self.title, titles)
-        return {name.upper(): str(Path(result["out"], f"{name}.tif")) for name in LAYER_TITLES}
+        load_group(context, result, self.title, prediction_entries(result["layers"]))
+        files = {name: str(Path(result["out"], f"{name}.tif")) for name in result["layers"]}
+        return {name.upper(): files.get(name) for name in _OUTPUTS}

@@ -10,8 +10,8 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
 )
 
-from sicmix.formats.scene import SAR_FILE
 from sicmix.settings import PrepareSettings
+from sicmix_plugin.map_groups import scene_entries
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.layer_inputs import (
     chart_arguments,
@@ -66,5 +66,5 @@ class PrepareScene(CommandAlgorithm):
         ]
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        load_group(context, result, self.title, {SAR_FILE: f"SAR {result['channels'][0]}"})
+        load_group(context, result, self.title, scene_entries(result["channels"]))
         return {}

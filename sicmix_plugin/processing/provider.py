@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from processing.core.ProcessingConfig import ProcessingConfig, Setting
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from sicmix_plugin import ICON
+from sicmix_plugin import ICON, ROOT
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.evaluate import Evaluate
 from sicmix_plugin.processing.harmonize import HarmonizeCharts
@@ -18,6 +18,8 @@ from sicmix_plugin.processing.simulate import SimulateArchive
 from sicmix_plugin.processing.train import TrainEnsemble
 from sicmix_plugin.processing.unpack import UnpackCharts
 from sicmix_plugin.worker import INTERPRETER_SETTING
+
+EXAMPLE_MODEL = ROOT / "resources" / "models" / "raw_files_to_map.model3"
 
 
 class Provider(QgsProcessingProvider):
@@ -65,3 +67,6 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in self.new_algorithms():
             self.addAlgorithm(algorithm)
+        example = QgsProcessingModelAlgorithm()
+        if example.fromFile(str(EXAMPLE_MODEL)):
+            self.addAlgorithm(example)

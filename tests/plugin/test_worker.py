@@ -44,7 +44,7 @@ def test_a_foreign_interpreter_runs_a_command(interpreter, made):
 
 def test_a_missing_interpreter_says_where_to_set_it(monkeypatch):
     monkeypatch.setenv("SICMIX_PYTHON", "/nowhere/python")
-    with pytest.raises(worker.WorkerError, match="Processing > Providers > SICMix"):
+    with pytest.raises(worker.WorkerError, match="SICMix > Set up"):
         worker.interpreter()
 
 

@@ -24,6 +24,13 @@ def is_labelled_by(outline: Outline, chart: Chart) -> bool:
     return bool(shapely.intersects(footprint, polygons).any())
 
 
+def cells_within(outline: Outline) -> tuple[Grid, np.ndarray]:
+    """A coarse grid over it, and which cells lie inside."""
+    crs, footprint = _on_map(outline)
+    grid = Grid.covering(crs, footprint.bounds, footprint.area**0.5 / 60)
+    return grid, shapely.intersects_xy(footprint, *grid.centres())
+
+
 def share_a_place(first: Outline, second: Outline) -> bool:
     (crs, one), (other_crs, other) = _on_map(first), _on_map(second)
     return crs == other_crs and shapely.dwithin(one, other, _TOUCHING_METRES)

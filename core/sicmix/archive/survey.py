@@ -20,7 +20,7 @@ from sicmix.charts.reading import read_chart_file, split_source, warn_of_idle_ov
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike
 from sicmix.overrides import values_of
-from sicmix.reporting import QUIET, Reporter
+from sicmix.reporting import Reporter
 from sicmix.sensors.sar_geotiff import image_stem
 from sicmix.settings import ChartSettings, ReadSettings
 from sicmix.vocabularies.detection import NoConcentration
@@ -48,25 +48,6 @@ class Survey:
             name: [{"path": path, "reason": reason} for path, reason in sorted(reasons.items())]
             for name, reasons in (("problems", self.problems), ("skipped", self.skipped))
         }
-
-
-def describe(
-    paths: Sequence[PathLike],
-    settings: ReadSettings | None = None,
-    *,
-    reporter: Reporter = QUIET,
-) -> dict[str, Any]:
-    """What is detected in each file, or under each folder. Nothing is written."""
-    survey = take_survey(paths, settings or ReadSettings(), Memo(None), reporter)
-    if not survey.found:
-        reasons = [*survey.problems.values(), *survey.skipped.values()]
-        raise InputError("\n".join(reasons) or f"{paths[0]} holds no chart, SAR or AMSR2 file.")
-    images, described = survey.of("sar"), []
-    for finding in survey.found:
-        shown = {key: value for key, value in asdict(finding).items() if key != "circles"}
-        near = [image.name for image in images if image.caps.meets(finding.caps)]
-        described.append({**shown.pop("details"), **shown, "near": near})
-    return {"found": described, **survey.lists()}
 
 
 def take_survey(

@@ -20,6 +20,8 @@ def describe(result: Result) -> str:
             channels = ", ".join(found.get("channels", ()))
             sensor = found["sensor"] or "SAR"
             facts = ", ".join(filter(None, (sensor, found["time"] or "undated", channels)))
+        for image, share in found["overlap"].items():
+            facts += f"; covers {share:.0%} of {Path(image).name}" if share else ""
         lines.append(f"{found.get('path') or found['paths'][0]}{_mark(found)}\n  {facts}")
     return "\n".join(lines + _reasons(result))
 

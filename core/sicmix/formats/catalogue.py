@@ -46,6 +46,24 @@ def is_catalogue(path: PathLike) -> bool:
     return stored_kind(folder_of(path)) == "catalogue"
 
 
+def scene_folders(paths: Sequence[PathLike], split: str | None = None) -> list[Path]:
+    """Each path is a scene, a file in one, a folder of scenes or a catalogue.
+
+    Of a catalogue, the scenes of `split` are taken, or all. A repeat counts once.
+    """
+    folders: dict[Path, Path] = {}
+    for path in map(Path, paths):
+        inner = [path]
+        if is_catalogue(path):
+            inner = Catalogue(path).scene_paths(split)
+        elif path.is_dir() and stored_kind(path) is None:
+            children = sorted(path.iterdir())
+            inner = [child for child in children if stored_kind(child) == "scene"] or inner
+        for scene in inner:
+            folders.setdefault(folder_of(scene).resolve(), scene)
+    return list(folders.values())
+
+
 def split_counts(records: Sequence[Record]) -> dict[str, int]:
     return {name: sum(r["split"] == name for r in records) for name in (*SPLITS, UNUSED)}
 

@@ -18,11 +18,18 @@ LAYER_TITLES = {
     "total": "Total uncertainty",
 }
 
+DOMINANT, DOMINANT_TITLE = "dominant", "What dominates"
+
 _PARAMETERS = {
     "weight": Packing.spanning(0.0, 1.0),
     "logit mean": Packing.spanning(-10.0, 10.0),
     "log concentration": Packing.spanning(-1.0, 7.0),
 }
+
+
+def layer_names(kind: str, components: int) -> list[str]:
+    """An uncertainty that a method lacks has no layer."""
+    return [name for name in LAYER_TITLES if name != "u_b" or components > 1] + [DOMINANT]
 
 
 def member_bands(members: int, components: int) -> dict[str, Packing]:

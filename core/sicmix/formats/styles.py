@@ -43,6 +43,16 @@ UNCERTAINTY = Style(
     )
 )
 
+DOMINANCE = Style(
+    (
+        Stop(1, "#eeeeee", "Little uncertainty"),
+        Stop(2, "#56b4e9", "Coarse labels"),
+        Stop(3, "#d55e00", "Agencies disagree"),
+        Stop(4, "#332288", "Members differ"),
+    ),
+    "EXACT",
+)
+BRIGHTNESS = Style((Stop(100, "#08306b", "100 K"), Stop(260, "#f7fbff", "260 K")))
 BACKSCATTER = Style((Stop(-27, "#000000", "−27 dB"), Stop(-5, "#ffffff", "−5 dB")))
 STATUS = Style((Stop(2, "#c9bfa5", "Land"),), "EXACT")
 _SPLITS = {

@@ -11,13 +11,21 @@ from typing import Any
 
 import numpy as np
 
+from sicmix.distributions.dominance import dominant
 from sicmix.errors import InputError
 from sicmix.formats import styles
 from sicmix.formats.grid import Grid
 from sicmix.formats.labels import LABELS_FILE
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.formats.packing import NO_DATA, pack
-from sicmix.formats.prediction import LAYER_TITLES, MEMBERS_FILE, member_bands, to_bands
+from sicmix.formats.prediction import (
+    DOMINANT,
+    LAYER_TITLES,
+    MEMBERS_FILE,
+    layer_names,
+    member_bands,
+    to_bands,
+)
 from sicmix.formats.scene import STATUS_FILE, Status
 from sicmix.formats.staging import staged_folder
 from sicmix.methods import METHODS
@@ -61,7 +69,7 @@ def predict(
         for file in reporter.track(sorted(folder.glob("*.tif")), "Compressing", 0.85, 1.0):
             _finish(file)
         write_manifest(folder, "prediction", manifest)
-    shown = ("simulated", "grid", "members")
+    shown = ("simulated", "grid", "members", "layers")
     return {"out": str(out), "pixels": pixels, **{key: manifest[key] for key in shown}}
 
 
@@ -75,7 +83,10 @@ def _write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict
             file = create_geotiff(folder / name, grid, bands, dtype, manifest["simulated"])
             return files.enter_context(file)
 
-        layers = {name: create(f"{name}.tif", [name], "float32") for name in LAYER_TITLES}
+        layers = {
+            name: create(f"{name}.tif", [name], "uint8" if name == DOMINANT else "float32")
+            for name in manifest["layers"]
+        }
         members, status = create(MEMBERS_FILE, packings), create(STATUS_FILE, ["status"], "uint8")
         labels = create(LABELS_FILE, sources) if sources else None
 
@@ -87,7 +98,10 @@ def _write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict
                 continue
             sea = tile.status == Status.SEA
             pixels += int(sea.sum())
-            for name, values in tile.ensemble.decompose().summary().items():
+            summary = tile.ensemble.decompose().summary()
+            if DOMINANT in layers:
+                write_window(layers[DOMINANT], tile.window, _spread(dominant(summary), sea, 0))
+            for name, values in summary.items():
                 write_window(layers[name], tile.window, _spread(100 * values, sea, np.nan))
             packed = pack(to_bands(tile.ensemble), list(packings.values()))
             write_window(members, tile.window, _spread(packed, sea, NO_DATA))
@@ -107,9 +121,9 @@ def _finish(file: Path) -> None:
         styles.write_style(
             file, styles.CONCENTRATION if file.stem == "mean" else styles.UNCERTAINTY
         )
-    elif file.name == STATUS_FILE:
+    elif file.name == STATUS_FILE or file.stem == DOMINANT:
         convert_to_cog(file, "nearest")
-        styles.write_style(file, styles.STATUS)
+        styles.write_style(file, styles.DOMINANCE if file.stem == DOMINANT else styles.STATUS)
     else:
         convert_to_cog(file, None)
 
@@ -132,7 +146,12 @@ def _manifest(
         "grid": asdict(grid),
         "step": settings.step,
         "labels": scene.table.to_json(),
-        "model": {"id": model.manifest["id"], "convention": model.manifest["convention"]},
+        "layers": layer_names(METHODS[model.method].kind, model.manifest["components"]),
+        "model": {
+            "name": model.path.resolve().name,
+            "id": model.manifest["id"],
+            "convention": model.manifest["convention"],
+        },
         "scene": {"id": scene.manifest["id"], "path": paths["scene"], "relative_path": relative},
         "cautions": model.cautions_for(scene),
         "provenance": provenance(paths, settings),

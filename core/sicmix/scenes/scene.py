@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
-from sicmix.formats.catalogue import Catalogue, is_catalogue
+from sicmix.formats.catalogue import scene_folders
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.labels import LABELS_FILE, LabelTable
-from sicmix.formats.manifest import PathLike, read_manifest, stored_kind
+from sicmix.formats.manifest import PathLike, read_manifest
 from sicmix.formats.scene import (
     AMSR2_CHANNELS,
     AMSR2_FILE,
@@ -87,18 +86,5 @@ class Scene:
 
 
 def find_scenes(paths: Sequence[PathLike], split: str | None = None) -> list[Scene]:
-    """Each path is a scene, a file in one, a folder of scenes or a catalogue.
-
-    Of a catalogue, the scenes of `split` are taken, or all. A repeat counts once.
-    """
-    scenes: dict[Path, Scene] = {}
-    for path in map(Path, paths):
-        inner = [path]
-        if is_catalogue(path):
-            inner = Catalogue(path).scene_paths(split)
-        elif path.is_dir() and stored_kind(path) is None:
-            children = sorted(path.iterdir())
-            inner = [child for child in children if stored_kind(child) == "scene"] or inner
-        for scene in map(Scene, inner):
-            scenes.setdefault(scene.path.resolve(), scene)
-    return list(scenes.values())
+    """See `scene_folders`."""
+    return list(map(Scene, scene_folders(paths, split)))

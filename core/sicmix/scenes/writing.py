@@ -103,6 +103,7 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
         coarse = coarse_grid(grid, content.amsr2_factor)
         with create_geotiff(folder / AMSR2_FILE, coarse, AMSR2_CHANNELS, "float32", simulated) as f:
             write_window(f, coarse.whole, content.amsr2)
+        styles.write_style(folder / AMSR2_FILE, styles.BRIGHTNESS)
     styles.write_style(folder / SAR_FILE, styles.BACKSCATTER)
     styles.write_style(folder / STATUS_FILE, styles.STATUS)
     return {

@@ -142,12 +142,11 @@ def _run_identity(splits: Splits, settings: TrainSettings, base: Model | None) -
 
 
 def _summary(out: PathLike, manifest: Mapping[str, Any]) -> dict[str, Any]:
-    errors = [m["history"][m["best_epoch"] - 1]["val_mae"] for m in manifest["members"]]
     return {
         "out": str(out),
         "simulated": manifest["simulated"],
         "method": manifest["method"],
         "channels": list(manifest["inputs"]["channels"]),
-        "members": len(errors),
-        "val_mae": None if None in errors else sum(errors) / len(errors),
+        "members": len(manifest["members"]),
+        "val_mae": None if None in errors else sum(errors) / len(manifest["members"]),
     }

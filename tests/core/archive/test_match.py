@@ -303,12 +303,10 @@ def test_describe_shows_what_is_detected(downloads):
     printed = run_sicmix("describe", downloads.folder)
     assert "NIC, 2025-03-04T12:00:00Z (from its name), field CT as sigrid, 1 polygons" in printed
     assert "2025-03-06T08:00:00Z, HH, HV, incidence" in printed
-    near = {
-        f["source"]: f["near"]
-        for f in sicmix.describe([downloads.folder])["found"]
-        if "source" in f
-    }
-    assert near == {"NIC": ["s1_20250306T080000"], "NOAA": []}
+    assert printed.count("covers 100% of s1_20250306T080000.tif") == 1
+    write_chart(downloads.folder / "dmi_x.gpkg", [cells(0, 0, 20, 40)], CT=["91"])
+    found = {entry.get("source"): entry for entry in sicmix.describe([downloads.folder])["found"]}
+    assert list(found["DMI"]["overlap"].values()) == pytest.approx([0.4], abs=0.02)
 
 
 def test_ai4arctic_scenes_bring_their_own_chart_and_amsr2(downloads):

@@ -1,0 +1,65 @@
+"""Show what is detected in files, before anything is made from them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.archive.findings import FILE_FAULTS, Finding, reason_for
+from sicmix.archive.footprints import cells_within
+from sicmix.archive.memo import Memo
+from sicmix.archive.survey import read_archived_charts, take_survey
+from sicmix.charts.drawing import ChartStack
+from sicmix.errors import InputError
+from sicmix.formats.manifest import PathLike
+from sicmix.reporting import QUIET, SILENT, Reporter
+from sicmix.sensors.opening import open_brightness
+from sicmix.settings import ReadSettings
+
+_MOST_IMAGES = 12  # beyond this it is an archive, and pairing is for `match`
+
+
+def describe(
+    paths: Sequence[PathLike], settings: ReadSettings | None = None, *, reporter: Reporter = QUIET
+) -> dict[str, Any]:
+    """What is detected in each file, or under each folder. Nothing is written.
+
+    With a few images, each other file's `overlap` gives the share of each that it covers.
+    """
+    settings = settings or ReadSettings()
+    survey = take_survey(paths, settings, Memo(None), reporter.part(0, 0.7))
+    if not survey.found:
+        reasons = [*survey.problems.values(), *survey.skipped.values()]
+        raise InputError("\n".join(reasons) or f"{paths[0]} holds no chart, SAR or AMSR2 file.")
+    images = survey.of("sar") if len(survey.of("sar")) <= _MOST_IMAGES else []
+    read = lru_cache(1)(partial(read_archived_charts, settings=settings, reporter=SILENT))
+    described = []
+    for finding in reporter.track(survey.found, "Measuring overlap", 0.7, 1):
+        shown = {key: value for key, value in asdict(finding).items() if key != "circles"}
+        others = [] if finding.kind == "sar" else images
+        try:
+            overlap = {image.paths[0]: _covered(image, finding, read) for image in others}
+        except FILE_FAULTS as error:
+            survey.problems[finding.paths[0]] = reason_for(finding.paths[0], error)
+        else:
+            described.append({**shown.pop("details"), **shown, "overlap": overlap})
+    return {"found": described, **survey.lists()}
+
+
+def _covered(image: Finding, other: Finding, read_charts: Any) -> float:
+    if not image.caps.meets(other.caps):
+        return 0.0
+    grid, inside = cells_within(image.details["outline"])
+    if other.kind == "chart":
+        charts = [
+            c for c in read_charts(other.details["argument"]) if c.title == other.details["path"]
+        ]
+        covered = ChartStack(charts, grid, "centred").draw(grid.whole)[0].any(0)
+    else:
+        covered = np.isfinite(open_brightness(Path(other.paths[0]), SILENT).read(grid)[0]).any(0)
+    return float(covered[inside].mean())

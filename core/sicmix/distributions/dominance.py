@@ -1,0 +1,49 @@
+"""Which kind of uncertainty dominates: as a code for a map, and as a sentence."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+KINDS = ("u_w", "u_b", "u_m")  # a map holds 1 for little uncertainty, then 2, 3 and 4 for these
+LITTLE = 0.05  # a total below half a tenth is finer than any chart
+
+_CAUSES = {
+    "u_w": "coarse labels: charts give only a range for such ice",
+    "u_b": "disagreement: agencies tend to chart such ice differently",
+    "u_m": "the members, which differ: training has not settled such ice",
+}
+
+
+def dominant(summary: Mapping[str, np.ndarray]) -> np.ndarray:
+    """From standard deviations [...] to uint8 codes."""
+    spreads = np.stack([summary.get(name, 0 * summary["total"]) for name in KINDS])
+    return np.where(summary["total"] < LITTLE, 1, 2 + spreads.argmax(0)).astype(np.uint8)
+
+
+def sentence(pixel: Mapping[str, Any]) -> str:
+    """For a pixel as `Pixel.to_json` gives it. Empty where there is nothing to explain."""
+    if predicted := pixel["prediction"]:
+        if predicted["total"] is None:
+            return "This method predicts one number, and tells only how far its members differ."
+        if predicted["total"] < LITTLE:
+            return "The predicted spread is small here, which does not prove the model right."
+        if predicted["u_w"] is None:
+            return "This method does not tell coarse labels from disagreement between agencies."
+        name = max(KINDS, key=lambda name: predicted[name] or 0)
+        share = (predicted[name] / predicted["total"]) ** 2
+        cause = _CAUSES[name]
+        if name == "u_w" and predicted["u_b"] is None:
+            cause = "the labels; one Beta cannot tell coarse ones from disagreement"
+        return f"The largest part of the uncertainty ({share:.0%}) comes from {cause}."
+    if not pixel["labels"]:
+        return ""
+    if pixel["t_b"] is None:
+        return "Only one agency charts this place, so disagreement cannot be seen."
+    if pixel["d_src"] < 1e-9:
+        return "The agencies agree here."
+    if pixel["t_b"] > pixel["t_w"]:
+        return "The agencies differ by more than their intervals are wide."
+    return "The intervals are wide, and the agencies differ by less than that."

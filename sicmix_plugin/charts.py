@@ -1,0 +1,74 @@
+"""A polygon layer as an ice chart, decoded by the core's own rules."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from qgis.core import Qgis, QgsFeature, QgsVariantUtils, QgsVectorLayer
+from qgis.PyQt.QtCore import QDate, QDateTime, Qt
+
+from sicmix.formats.labels import Label
+from sicmix.provenance import SIMULATED, time_text
+from sicmix.vocabularies.custom import read_vocabulary
+from sicmix.vocabularies.decoding import Decoder
+from sicmix.vocabularies.detection import NoConcentration, detect_decoder
+from sicmix.vocabularies.identity import identify, metadata_beside
+from sicmix.vocabularies.reading import Reading
+from sicmix_plugin.layers import chart_property, layer_file
+
+
+@dataclass(frozen=True)
+class LayerChart:
+    decoder: Decoder
+    source: str
+    time: str | None
+    file_name: str
+    simulated: bool
+
+    def label(self, reading: Reading) -> Label | None:
+        if reading.interval is None:
+            return None
+        return Label(self.source, reading.code, *reading.interval, self.file_name, self.time)
+
+
+def chart_of(layer: QgsVectorLayer, convention: str) -> LayerChart | None:
+    """None for a layer of something else. Unclear codes raise InputError."""
+    if layer.geometryType() != Qgis.GeometryType.Polygon:
+        return None
+    fields, column = layer.fields().names(), partial(_distinct, layer)
+    settled = partial(chart_property, layer)
+    vocabulary = read_vocabulary(Path(path)) if (path := settled("vocabulary")) else None
+    try:
+        chosen = settled("field"), settled("codes"), vocabulary
+        decoder = detect_decoder(layer.name(), fields, column, convention, *chosen)
+    except NoConcentration:
+        return None
+    file = layer_file(layer)
+    names = [layer.name(), *([file.stem] if file else [])]
+    identity = identify(names, metadata_beside(file) if file else None, fields, column)
+    return LayerChart(
+        decoder=decoder,
+        source=settled("source") or identity.agency or layer.name(),
+        time=settled("chart_time") or time_text(identity.time),
+        # Without a file, the name of its copy for the worker.
+        file_name=file.name if file else f"{layer.name()}.gpkg",
+        simulated=layer.fields().lookupField(SIMULATED) >= 0,
+    )
+
+
+def attributes_of(feature: QgsFeature) -> dict[str, object]:
+    pairs = zip(feature.fields().names(), feature.attributes())
+    return {name.upper(): _plain(value) for name, value in pairs}
+
+
+def _distinct(layer: QgsVectorLayer, field: str) -> list[object]:
+    return [_plain(value) for value in layer.uniqueValues(layer.fields().lookupField(field), 200)]
+
+
+def _plain(value: Any) -> object:
+    if QgsVariantUtils.isNull(value):
+        return None
+    return value.toString(Qt.DateFormat.ISODate) if isinstance(value, (QDate, QDateTime)) else value

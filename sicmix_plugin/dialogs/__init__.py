@@ -1,0 +1,1 @@
+"""The windows that the menu opens. Their buttons run the Processing algorithms."""

@@ -1,0 +1,234 @@
+"""One dialog for charts, SAR and AMSR2: it shows what is detected, and adds them to the map."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsReferencedRectangle
+from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapCanvas
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QColor, QDragEnterEvent, QDropEvent
+from qgis.PyQt.QtWidgets import (
+    QAbstractItemView,
+    QDialog,
+    QFileDialog,
+    QFormLayout,
+    QProgressBar,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from sicmix.errors import InputError
+from sicmix.provenance import hours_from, parse_time, time_text
+from sicmix.settings import PrepareSettings, ReadSettings
+from sicmix_plugin.dialogs import widgets
+from sicmix_plugin.dialogs.loader import Found, Loader
+from sicmix_plugin.dialogs.widgets import Message, SettingsForm, button, row
+from sicmix_plugin.jobs import Job, set_working_folder, working_folder
+
+_COLUMNS = ("File", "Kind", "Agency or sensor", "Time (UTC)", "Overlap with the image", "Read as")
+AGENCY, TIME = 2, 3
+_KINDS = {"sar": "SAR", "chart": "Chart", "amsr2": "AMSR2"}
+_INVITATION = "Drop ice charts, SAR images and AMSR2 files here, as they were downloaded."
+_HINT = "Untick what you do not want. Double-click a chart's agency or time to correct it."
+_MOST_IMAGES = 12
+
+
+class LoadDialog(QDialog):
+    def __init__(self, canvas: QgsMapCanvas, parent: QWidget | None = None) -> None:
+        super().__init__(parent, windowTitle="Load data into SICMix", acceptDrops=True)
+        self._canvas = canvas
+        self._paths: list[str] = []
+        self._rows: list[tuple[QTreeWidgetItem, Found]] = []
+        self.busy: Job | Loader | None = None
+
+        self.table = widgets.table(_COLUMNS)
+        self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
+        self.table.itemDoubleClicked.connect(self._edit)
+        self.table.itemClicked.connect(self._explain)
+        self.status, self.bar = Message(_INVITATION), QProgressBar(textVisible=False)
+        self.reading = SettingsForm(ReadSettings.described())
+        self.reading.changed.connect(self._describe)
+        options = QgsCollapsibleGroupBoxBasic("If something is read wrongly")
+        QVBoxLayout(options).addWidget(self.reading)
+        options.setCollapsed(True)
+        self.grid = SettingsForm({"pixel_size": PrepareSettings.described()["pixel_size"]})
+        self.folder = widgets.folder_field(working_folder())
+        form: QFormLayout = self.grid.layout()
+        form.addRow("Keep the scenes under", self.folder)
+        self.add = button("Add to map", self._load)
+        self.cancel = button("Cancel", self.stop)
+        self._choosers = [
+            button("Add files…", lambda: self.add_paths(QFileDialog.getOpenFileNames(self)[0])),
+            button("Add folder…", lambda: self.add_paths([QFileDialog.getExistingDirectory(self)])),
+            button("Clear", self._clear),
+        ]
+
+        layout = QVBoxLayout(self)
+        layout.addLayout(row(*self._choosers, None))
+        layout.addWidget(self.table, 1)
+        for part in (self.status, options, self.grid, self.bar):
+            layout.addWidget(part)
+        layout.addLayout(row(None, self.add, self.cancel, button("Close", self.close)))
+        self._set_busy(None)
+        self.resize(1000, 520)
+
+    def add_paths(self, paths: Sequence[str]) -> None:
+        if new := [path for path in paths if path and path not in self._paths]:
+            self._paths += new
+            self._describe()
+
+    def stop(self) -> None:
+        if self.busy:
+            self.busy.cancel()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(event.mimeData().hasUrls() and not self.busy)
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        self.add_paths([url.toLocalFile() for url in event.mimeData().urls()])
+
+    def _clear(self) -> None:
+        self._paths, self._rows = [], []
+        self.table.clear()
+        self.status.say(_INVITATION)
+        self._set_busy(None)
+
+    def _describe(self) -> None:
+        if self._paths and not self.busy:
+            job = Job(
+                "describe", {**widgets.as_parameters(self.reading.values()), "FILES": self._paths}
+            )
+            job.ended.connect(self._show_found)
+            self._set_busy(job)
+
+    def _show_found(self, job: Job) -> None:
+        # What the user ticked and typed survives a second look at the files.
+        earlier = {_identity(found): (found, item.clone()) for item, found in self._rows}
+        self.table.clear()
+        result = job.result or {"found": [], "problems": [], "skipped": []}
+        found = sorted(result["found"], key=lambda entry: list(_KINDS).index(entry["kind"]))
+        self._rows = [(QTreeWidgetItem(self.table, _cells(entry, found)), entry) for entry in found]
+        for item, entry in self._rows:
+            wanted = any(entry["overlap"].values()) or not entry["overlap"]
+            item.setCheckState(0, Qt.CheckState.Checked if wanted else Qt.CheckState.Unchecked)
+            item.setToolTip(0, _identity(entry))
+            item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
+            if _identity(entry) in earlier:
+                _carry_over(*earlier[_identity(entry)], entry, item)
+        for kind, title in (("problems", "Unusable"), ("skipped", "Passed over")):
+            for entry in result[kind]:
+                name = Path(entry["path"]).name
+                reason = entry["reason"].replace(entry["path"], name)
+                item = QTreeWidgetItem(self.table, [name, title, "", "", "", reason])
+                item.setForeground(1, QColor(widgets.TROUBLE if kind == "problems" else "gray"))
+        widgets.fit_columns(self.table, 280)
+        trouble = [entry["reason"] for entry in result["problems"][:2]]
+        self.status.say(job.error or "\n".join([*trouble, _HINT]), bool(job.error or trouble))
+        self._set_busy(None)
+
+    def _edit(self, item: QTreeWidgetItem, column: int) -> None:
+        if item.text(1) == _KINDS["chart"] and column in (AGENCY, TIME):
+            self.table.editItem(item, column)
+
+    def _explain(self, item: QTreeWidgetItem) -> None:
+        if item.text(1) not in _KINDS.values():
+            self.status.say(item.text(len(_COLUMNS) - 1), True)
+
+    def _load(self) -> None:
+        try:
+            settings = self.reading.values() | self.grid.values()
+            PrepareSettings(**settings)
+            ticked = [row for row in self._rows if row[0].checkState(0) == Qt.CheckState.Checked]
+            chosen = [_corrected(*row) for row in ticked]
+            if not chosen or not Path(self.folder.filePath()).is_absolute():
+                raise InputError("Tick at least one file, and choose a folder for the scenes.")
+            if sum(found["kind"] == "sar" for _, found in self._rows) > _MOST_IMAGES:
+                raise InputError("So many images are an archive. Give them to Match archive.")
+        except InputError as error:
+            self.status.say(str(error), True)
+            return
+        set_working_folder(self.folder.filePath())
+        loader = Loader(chosen, settings, Path(self.folder.filePath()))
+        loader.ended.connect(lambda: self._show_loaded(loader))
+        self._set_busy(loader)
+        loader.start()
+
+    def _show_loaded(self, loader: Loader) -> None:
+        self._set_busy(None)
+        if layer := loader.main_layer:
+            self._canvas.setReferencedExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
+            self._canvas.refresh()
+        done = ["Added to the map."] if layer else []
+        notes = [*done, *loader.errors, *dict.fromkeys(loader.warnings)]
+        self.status.say("\n".join(notes), bool(loader.errors))
+
+    def _set_busy(self, work: Job | Loader | None) -> None:
+        self.busy = work
+        if work:
+            work.heard.connect(self._show_progress)
+            self.status.say("Starting…")
+        self.bar.reset()
+        self.bar.setVisible(bool(work))
+        self.cancel.setEnabled(bool(work))
+        self.add.setEnabled(bool(self._rows) and not work)
+        for part in (*self._choosers, self.reading):
+            part.setEnabled(not work)
+
+    def _show_progress(self, event: dict[str, Any]) -> None:
+        if event["event"] == "progress":
+            self.bar.setValue(round(100 * event["fraction"]))
+            self.status.say(f"{event['stage']}…")
+
+
+def _identity(found: Found) -> str:
+    return found.get("path") or found["paths"][0]
+
+
+def _cells(found: Found, everything: Sequence[Found]) -> list[str]:
+    images = {entry["paths"][0]: entry for entry in everything if entry["kind"] == "sar"}
+    overlaps = []
+    for path, share in found["overlap"].items():
+        times = (time and parse_time(time) for time in (images[path]["time"], found["time"]))
+        hours = hours_from(*times)
+        offset = "" if hours is None else f", {hours:+.0f} h"
+        overlaps += [f"{share:.0%}{offset}"] if share else []
+    overlap = "; ".join(overlaps) or ("none" if found["overlap"] else "")
+    details = ", ".join(found.get("channels", ()))
+    if found["kind"] == "chart":
+        details = f"{found['field']} as {found['codes'] or 'your codes'}"
+    details = ", ".join(filter(None, [details, "simulated" * found["simulated"]]))
+    who = found.get("source") or found["sensor"] or ""
+    name = Path(_identity(found)).name
+    return [name, _KINDS[found["kind"]], who, _shown_time(found), overlap, details]
+
+
+def _shown_time(found: Found) -> str:
+    return (found["time"] or "")[:16].replace("T", " ")
+
+
+def _carry_over(before: Found, old: QTreeWidgetItem, now: Found, item: QTreeWidgetItem) -> None:
+    if before["overlap"] == now["overlap"]:
+        item.setCheckState(0, old.checkState(0))
+    for column, detected in ((AGENCY, before.get("source")), (TIME, _shown_time(before))):
+        if now["kind"] == "chart" and old.text(column) != detected:
+            item.setText(column, old.text(column))
+
+
+def _corrected(item: QTreeWidgetItem, found: Found) -> Found:
+    if found["kind"] != "chart":
+        return found
+    source, time = item.text(AGENCY).strip(), item.text(TIME).strip()
+    if not source or re.search(r"[=/\\|]", source):
+        raise InputError(f"Give {found['name']} an agency, without =, | or slashes.")
+    if time == _shown_time(found):
+        return found | {"source": source}
+    try:
+        typed = parse_time(time if ":" in time else f"{time}T12:00")
+    except ValueError:
+        raise InputError(f"'{time}' is unclear. Write the time like 2025-03-06 18:00.") from None
+    return found | {"source": source, "time": time_text(typed)}

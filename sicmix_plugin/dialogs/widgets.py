@@ -1,0 +1,140 @@
+"""Small parts that several dialogs use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from qgis.gui import QgsFileWidget
+from qgis.PyQt.QtCore import Qt, pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QAbstractItemView,
+    QCheckBox,
+    QComboBox,
+    QFormLayout,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QPushButton,
+    QTreeWidget,
+    QWidget,
+)
+
+from sicmix.errors import InputError
+from sicmix.settings import Setting
+
+TROUBLE = "#d9472b"  # shows on light and dark
+
+
+class SettingsForm(QWidget):
+    """A row for each setting. Numbers are typed, so that a row can be left open."""
+
+    changed = pyqtSignal()
+
+    def __init__(self, settings: Mapping[str, Setting]) -> None:
+        super().__init__()
+        self._settings, self.editors = settings, {}
+        form = QFormLayout(self)
+        form.setContentsMargins(0, 0, 0, 0)
+        for name, setting in settings.items():
+            if setting.choices:
+                editor = QComboBox(currentIndexChanged=self.changed)
+                editor.addItems(setting.choices)
+                editor.setCurrentText(setting.default)
+            elif setting.type is bool:
+                editor = QCheckBox(checked=setting.default, toggled=self.changed)
+            else:
+                hint = "automatic" if setting.default is None else str(setting.default)
+                editor = QLineEdit(placeholderText=hint, editingFinished=self.changed)
+            editor.setToolTip(f"<p>{escape(setting.help)}</p>")
+            form.addRow(setting.label, editor)
+            self.editors[name] = editor
+
+    def values(self) -> dict[str, Any]:
+        """Without those that were left open."""
+        values = {}
+        for name, editor in self.editors.items():
+            if isinstance(editor, QLineEdit):
+                if text := editor.text().strip():
+                    values[name] = parsed(text, self._settings[name])
+            else:
+                is_choice = isinstance(editor, QComboBox)
+                values[name] = editor.currentText() if is_choice else editor.isChecked()
+        return values
+
+
+class Message(QLabel):
+    """Plain text that can be copied."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, wordWrap=True)
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+
+    def say(self, text: str, trouble: bool = False) -> None:
+        self.setText(text if len(text) < 900 else text[:900] + "…")
+        self.setStyleSheet(f"color: {TROUBLE}" if trouble else "")
+
+
+def parsed(text: str, setting: Setting) -> Any:
+    try:
+        return setting.type(text.replace(",", ".") if setting.type is float else text)
+    except ValueError:
+        kind = "a whole number" if setting.type is int else "a number"
+        raise InputError(f"{setting.label} is '{text}'. Give {kind}.") from None
+
+
+def as_parameters(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name.upper(): value for name, value in values.items()}
+
+
+def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    made = QPushButton(text, autoDefault=False, toolTip=tip)
+    made.clicked.connect(lambda: action())
+    return made
+
+
+def row(*parts: QWidget | None) -> QHBoxLayout:
+    """None is a gap that takes the spare room."""
+    layout = QHBoxLayout()
+    for part in parts:
+        layout.addStretch() if part is None else layout.addWidget(part)
+    return layout
+
+
+def folder_field(path: str = "", hint: str = "") -> QgsFileWidget:
+    field = QgsFileWidget()
+    field.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
+    field.setFilePath(path)
+    field.lineEdit().setPlaceholderText(hint)
+    return field
+
+
+def table(titles: Sequence[str]) -> QTreeWidget:
+    made = QTreeWidget(rootIsDecorated=False, uniformRowHeights=True)
+    made.setHeaderLabels(titles)
+    made.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
+    made.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+    return made
+
+
+def fit_columns(view: QTreeWidget, widest: int = 300) -> None:
+    for column in range(view.columnCount()):
+        view.resizeColumnToContents(column)
+        view.setColumnWidth(column, min(view.columnWidth(column) + 8, widest))
+
+
+def duration(seconds: float) -> str:
+    steps: Iterable[tuple[float, str]] = ((86400, "days"), (3600, "h"), (60, "min"))
+    size, unit = next(((s, u) for s, u in steps if seconds >= 1.5 * s), (1, "s"))
+    return f"{seconds / size:.0f} {unit}"
+
+
+def free_path(folder: Path, name: str, is_taken: Callable[[Path], bool] = Path.exists) -> Path:
+    name = re.sub(r"[^\w.-]+", "_", name).strip("._") or "unnamed"
+    paths = (folder / (f"{name}-{number}" if number > 1 else name) for number in count(1))
+    return next(path for path in paths if not is_taken(path))

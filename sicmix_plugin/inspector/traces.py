@@ -1,0 +1,67 @@
+"""The pixels on show: the clicked one, pinned ones, another prediction's, or a transect's."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from sicmix.pixel import Pixel
+
+# Mid tones, which show on light and dark and are none of the agencies'. A letter goes with each.
+COMPARED_COLOUR = "#ee3377"
+PIN_COLOURS = {"A": "#9966dd", "B": "#22aaaa", "C": "#aa8844", "D": "#7799aa", "E": "#77aa22"}
+
+_CDF_PERCENTS = np.arange(0, 101, 5)
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    pixel: Pixel
+    lonlat: tuple[float, float]
+    name: str = ""
+    colour: str | None = None  # None for the theme's ink
+    kilometres: float | None = None  # along a transect
+
+    @cached_property
+    def values(self) -> dict[str, Any]:
+        """The pixel's JSON, with the prediction's figures beside the labels'."""
+        values = self.pixel.to_json()
+        return values | (values["prediction"] or {})
+
+    @property
+    def place(self) -> str:
+        longitude, latitude = self.lonlat
+        if not np.isfinite(self.lonlat).all():
+            return "Off the globe"
+        return (
+            f"{abs(latitude):.3f}°{'NS'[latitude < 0]} {abs(longitude):.3f}°{'EW'[longitude < 0]}"
+        )
+
+    def row(self) -> dict[str, Any]:
+        """For a spreadsheet, in percent."""
+        values, pixel = self.values, self.pixel
+        row: dict[str, Any] = (
+            {"name": self.name} if self.kilometres is None else {"km": self.kilometres}
+        )
+        row |= dict(zip(("longitude", "latitude"), self.lonlat))
+        row |= {"status": pixel.status, "simulated": pixel.simulated}
+        row["prediction"] = pixel.prediction_name
+        figures = "mean median q05 q95 u_w u_b u_m total consensus t_w t_b d_src"
+        row |= {f"{name}_percent": _percent(values.get(name)) for name in figures.split()}
+        for label in values["labels"]:
+            source = label["source"]
+            row |= {f"{source} {key}": label[key] for key in ("code", "time", "offset_hours")}
+            shares = ("lower", "upper", "probability")
+            row |= {f"{source} {key}_percent": _percent(label[key]) for key in shares}
+        row |= pixel.channels or {}
+        if pixel.prediction:
+            cdf = pixel.prediction.cdf(_CDF_PERCENTS / 100).tolist()
+            row |= {f"cdf_at_{at}_percent": _percent(p) for at, p in zip(_CDF_PERCENTS, cdf)}
+        return row
+
+
+def _percent(fraction: float | None) -> float | None:
+    return None if fraction is None else round(100 * fraction, 3)

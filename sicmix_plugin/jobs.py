@@ -1,0 +1,107 @@
+"""Run one of the algorithms in the background, for a dialog."""
+
+from __future__ import annotations
+
+import time
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsProcessingAlgRunnerTask,
+    QgsProcessingContext,
+    QgsProject,
+    QgsSettings,
+)
+from qgis.PyQt.QtCore import QEventLoop, QObject, QStandardPaths, QTimer, pyqtSignal
+
+from sicmix_plugin.processing.algorithm import EventFeedback
+
+_ABANDON_SECONDS = 8
+_FOLDER_SETTING = "sicmix/working_folder"
+
+
+class _Feedback(EventFeedback):
+    def __init__(self) -> None:
+        super().__init__(False)
+        self.errors: list[str] = []
+
+    def reportError(self, error: str, fatalError: bool = False) -> None:
+        self.errors.append(error)
+
+
+class Job(QObject):
+    """It starts with the next turn of the event loop, so there is time to connect to it."""
+
+    heard = pyqtSignal(object)  # each of the worker's events
+    ended = pyqtSignal(object)  # this job, with `result` or else `error`
+
+    running: set[Job] = set()  # noqa: RUF012  a task must not outlive its context
+
+    def __init__(self, command: str, values: dict[str, Any]) -> None:
+        super().__init__()
+        self.result: Any = None
+        self.error = ""
+        self.warnings: list[str] = []
+        self.cancelled = False
+        self._command, self._values = command, values
+        self._context, self._feedback = QgsProcessingContext(), _Feedback()
+        self._context.setProject(QgsProject.instance())
+        self._feedback.heard.connect(self._hear)
+        self.running.add(self)
+        QTimer.singleShot(0, self._start)
+
+    @classmethod
+    def abandon_all(cls) -> None:
+        """Cancel them unheard, and wait: their algorithms are about to be unloaded."""
+        for job in list(cls.running):
+            job.blockSignals(True)
+            job.cancel()
+        deadline = time.monotonic() + _ABANDON_SECONDS
+        while cls.running and time.monotonic() < deadline:
+            QgsApplication.processEvents(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
+            time.sleep(0.01)
+
+    def cancel(self) -> None:
+        self._feedback.cancel()
+
+    def _start(self) -> None:
+        algorithm = QgsApplication.processingRegistry().algorithmById(f"sicmix:{self._command}")
+        if algorithm is None or self._feedback.isCanceled():
+            self._end(False)
+            return
+        valid, problem = algorithm.checkParameterValues(self._values, self._context)
+        if valid:
+            task = QgsProcessingAlgRunnerTask(
+                algorithm, self._values, self._context, self._feedback
+            )
+            if not task.isCanceled():  # as it is when its inputs could not be prepared
+                task.executed.connect(self._end)
+                QgsApplication.taskManager().addTask(task)
+                return
+        self._feedback.errors.append(problem)
+        self._end(False)
+
+    def _hear(self, event: dict[str, Any]) -> None:
+        if event["event"] == "result":
+            self.result = event["result"]
+        elif event["event"] == "warning":
+            self.warnings.append(event["message"])
+        self.heard.emit(event)
+
+    def _end(self, succeeded: bool, _outputs: object = None) -> None:
+        if not succeeded or self.result is None:
+            self.result = None
+            self.error = next(filter(None, self._feedback.errors), "Cancelled.").strip()
+            self.cancelled = self.error == "Cancelled."
+        self.ended.emit(self)
+        QTimer.singleShot(0, lambda: self.running.discard(self))
+
+
+def working_folder() -> str:
+    """Where the dialogs put scenes and models."""
+    documents = QStandardPaths.writableLocation(QStandardPaths.StandardLocation.DocumentsLocation)
+    return QgsSettings().value(_FOLDER_SETTING, "", type=str) or f"{documents}/SICMix"
+
+
+def set_working_folder(folder: str) -> None:
+    QgsSettings().setValue(_FOLDER_SETTING, folder)

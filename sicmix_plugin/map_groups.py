@@ -1,0 +1,131 @@
+"""Put charts, scenes and predictions on the map, in tidy groups."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsExpression,
+    QgsExpressionContext,
+    QgsFillSymbol,
+    QgsLayerTreeGroup,
+    QgsLayerTreeNode,
+    QgsMapLayer,
+    QgsProject,
+    QgsRasterLayer,
+    QgsRendererCategory,
+    QgsVectorLayer,
+)
+
+from sicmix.formats import styles
+from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, LAYER_TITLES
+from sicmix.formats.scene import AMSR2_CHANNELS, AMSR2_FILE, SAR_FILE, STATUS_FILE
+from sicmix.vocabularies.decoding import CONTEXT_FIELDS, Decoder, UnknownCode
+from sicmix.vocabularies.reading import Reading
+from sicmix_plugin.charts import attributes_of
+
+_CHART_OPACITY = 0.55
+
+
+class Entry(NamedTuple):
+    """A file of a stored folder, and how it appears among the layers."""
+
+    file: str
+    title: str
+    visible: bool = True
+    expanded: bool = False
+
+    def arrange(self, node: QgsLayerTreeNode) -> None:
+        node.setItemVisibilityChecked(self.visible)
+        node.setExpanded(self.expanded)
+
+
+LAND = Entry(STATUS_FILE, "Land")
+
+
+def prediction_entries(layers: Sequence[str]) -> list[Entry]:
+    """Top first. Ticking an uncertainty lays it over the concentration."""
+    titles = {DOMINANT: DOMINANT_TITLE, **LAYER_TITLES}
+    hidden = [Entry(f"{n}.tif", t, False) for n, t in titles.items() if n in layers and n != "mean"]
+    return [LAND, *hidden, Entry("mean.tif", titles["mean"], expanded=True)]
+
+
+def scene_entries(channels: Sequence[str]) -> list[Entry]:
+    amsr2 = [
+        Entry(AMSR2_FILE, f"AMSR2 {name}", False) for name in AMSR2_CHANNELS[:1] if name in channels
+    ]
+    return [*amsr2, Entry(SAR_FILE, f"SAR {channels[0]}")]
+
+
+def marked(name: str, simulated: bool) -> str:
+    return f"{name} (simulated)" if simulated else name
+
+
+def new_group(name: str, simulated: bool) -> QgsLayerTreeGroup:
+    return QgsProject.instance().layerTreeRoot().insertGroup(0, marked(name, simulated))
+
+
+def add_rasters(group: QgsLayerTreeGroup, folder: Path, entries: Sequence[Entry]) -> QgsMapLayer:
+    """Returns the last, which is the main one."""
+    for entry in entries:
+        layer = QgsRasterLayer(str(folder / entry.file), entry.title)
+        entry.arrange(_add(group, layer))
+    return layer
+
+
+def add_charts(group: QgsLayerTreeGroup, layers: Sequence[QgsVectorLayer]) -> None:
+    """Only one can be seen at a time, but the inspector reads them all."""
+    for index, layer in enumerate(layers):
+        node = _add(group, layer)
+        node.setExpanded(False)
+        node.setItemVisibilityChecked(index == 0)
+
+
+def style_chart(layer: QgsVectorLayer, decoder: Decoder) -> None:
+    """In the WMO colours, by the middle of each polygon's interval."""
+    fields = [n for n in layer.fields().names() if n.upper() in (decoder.field, *CONTEXT_FIELDS)]
+    expression = QgsExpression(f"concat('', {_joined(fields)})")
+    context = QgsExpressionContext()
+    context.setFields(layer.fields())
+    keys: dict[styles.Stop | None, set[str]] = defaultdict(set)
+    for feature in layer.getFeatures():
+        context.setFeature(feature)
+        try:
+            stop = _class_of(decoder.read(attributes_of(feature)))
+        except UnknownCode:
+            stop = None
+        keys[stop].add(expression.evaluate(context))
+    categories = [
+        QgsRendererCategory(sorted(keys[stop]), _fill(stop.colour), stop.label)
+        for stop in (*styles.CONCENTRATION.stops, *styles.STATUS.stops)
+        if stop in keys
+    ]
+    categories.append(QgsRendererCategory("", _fill("0,0,0,0"), "No label, or a new code"))
+    layer.setRenderer(QgsCategorizedSymbolRenderer(expression.expression(), categories))
+    layer.setOpacity(_CHART_OPACITY)
+
+
+def _joined(fields: Sequence[str]) -> str:
+    return ", ".join(f"{QgsExpression.quotedColumnRef(name)}, '|'" for name in fields)
+
+
+def _class_of(reading: Reading) -> styles.Stop | None:
+    if reading.interval is None:
+        return styles.STATUS.stops[0] if reading.land else None
+    middle = round(50 * sum(reading.interval), 6)
+    # One tenth is already drift ice, though it lies on open water's bound.
+    return next(s for s in styles.CONCENTRATION.stops if middle < s.value + 1e-6 * (s.value > 10))
+
+
+def _fill(colour: str) -> QgsFillSymbol:
+    look = {"color": colour, "outline_color": "20,20,20,255", "outline_width": "0.25"}
+    return QgsFillSymbol.createSimple(look)
+
+
+def _add(group: QgsLayerTreeGroup, layer: QgsMapLayer) -> QgsLayerTreeNode:
+    QgsProject.instance().addMapLayer(layer, False)
+    return group.addLayer(layer)

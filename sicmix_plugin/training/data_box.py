@@ -1,0 +1,89 @@
+"""Choose a catalogue or scenes, and see the splits and their agencies."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QLabel
+
+from sicmix.errors import InputError
+from sicmix.formats.catalogue import SPLITS, is_catalogue, scene_folders
+from sicmix.formats.manifest import read_manifest
+from sicmix.formats.scene import AMSR2_CHANNELS
+from sicmix_plugin.dialogs.widgets import Message, folder_field
+
+_TITLES = dict(zip(SPLITS, ("Training", "Validation", "Test")))
+
+
+class DataBox(QGroupBox):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__("Data")
+        self.scenes = folder_field(hint="A catalogue, or a folder of scenes")
+        self.validation = folder_field(hint="Optional. A catalogue has its own")
+        self.summaries = {split: Message() for split in SPLITS}
+        self._titles = {split: QLabel(f"<b>{title}</b>") for split, title in _TITLES.items()}
+        self.splits: dict[str, list[Mapping[str, Any]]] = {}
+        self.problem = ""
+        form = QFormLayout(self)
+        form.addRow("Scenes", self.scenes)
+        form.addRow("Validate on", self.validation)
+        for split in SPLITS:
+            form.addRow(self._titles[split], self.summaries[split])
+        for field in (self.scenes, self.validation):
+            field.fileChanged.connect(self.refresh)
+        self.refresh()
+
+    @property
+    def has_amsr2(self) -> bool:
+        return any(AMSR2_CHANNELS[0] in scene["channels"] for scene in self.splits.get("train", ()))
+
+    def parameters(self) -> dict[str, Any]:
+        if self.problem:
+            raise InputError(self.problem)
+        path, validation = self.scenes.filePath(), self.validation.filePath()
+        scenes = {"CATALOGUE": path} if is_catalogue(path) else {"SCENES": [path]}
+        return {**scenes, "VALIDATION": [validation] if validation else []}
+
+    def refresh(self) -> None:
+        try:
+            self.splits, self.problem = self._read(), ""
+        except (InputError, OSError) as error:
+            self.splits, self.problem = {}, str(error)
+        for split, summary in self.summaries.items():
+            summary.say(_summary(self.splits.get(split, [])))
+            for part in (summary, self._titles[split]):
+                part.setVisible(bool(self.splits))
+        self.changed.emit()
+
+    def _read(self) -> dict[str, list[Mapping[str, Any]]]:
+        path, validation = self.scenes.filePath(), self.validation.filePath()
+        if not path:
+            raise InputError("Choose the scenes to train on. Match archive makes a catalogue.")
+        own = [path] if is_catalogue(path) else []
+        folders: dict[str, list[Path]] = {
+            "val": scene_folders([validation] if validation else own, "val"),
+            "test": scene_folders(own, "test"),
+        }
+        given = scene_folders([path], "train")
+        folders["train"] = [folder for folder in given if folder not in folders["val"]] or given
+        return {split: [read_manifest(f, "scene")[1] for f in folders[split]] for split in SPLITS}
+
+
+def _summary(scenes: list[Mapping[str, Any]]) -> str:
+    if not scenes:
+        return "none"
+    counts = Counter(
+        source
+        for scene in scenes
+        for index, source in enumerate(scene["labels"]["sources"])
+        if scene["overlap"][index][index]
+    )
+    kind = "simulated " * any(scene["simulated"] for scene in scenes)
+    agencies = ", ".join(f"{name} ({count})" for name, count in sorted(counts.items()))
+    return f"{len(scenes)} {kind}scene{'s' * (len(scenes) > 1)}: {agencies or 'no charts'}"

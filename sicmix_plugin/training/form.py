@@ -1,0 +1,189 @@
+"""Describe a grid of runs, and see how long it will take."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from typing import Any
+
+from qgis.gui import QgsCheckableComboBox, QgsCollapsibleGroupBoxBasic
+from qgis.PyQt.QtCore import pyqtSignal
+from qgis.PyQt.QtWidgets import (
+    QCheckBox,
+    QFormLayout,
+    QFrame,
+    QGroupBox,
+    QLineEdit,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+from sicmix.errors import InputError
+from sicmix.methods import METHODS
+from sicmix.settings import PRESETS, TrainSettings
+from sicmix_plugin.dialogs import widgets
+from sicmix_plugin.dialogs.widgets import Message, SettingsForm, button, row
+from sicmix_plugin.jobs import set_working_folder, working_folder
+from sicmix_plugin.training import library, runs
+from sicmix_plugin.training.data_box import DataBox
+from sicmix_plugin.training.speeds import Speeds
+
+_SETTINGS = TrainSettings.described()
+_LISTS = {"components": "2", "matching_weight": "1", "members": "3"}
+_FINE_TUNING_RATE = 0.1  # of the preset's
+
+
+class TrainingForm(QWidget):
+    submitted = pyqtSignal(object)
+
+    def __init__(self, speeds: Speeds) -> None:
+        super().__init__()
+        self._speeds = speeds
+        self.base: library.Entry | None = None
+        self.taken: set[str] = set()  # the outputs of queued runs
+        self.data = DataBox()
+        self.methods = QgsCheckableComboBox()
+        self.methods.addItems(METHODS)
+        self.methods.setCheckedItems([_SETTINGS["method"].default])
+        self.inputs = {"sar": QCheckBox("SAR alone"), "all": QCheckBox("With AMSR2", checked=True)}
+        self.lists = {
+            name: QLineEdit(text, textChanged=self.refresh) for name, text in _LISTS.items()
+        }
+        self.main = SettingsForm({name: _SETTINGS[name] for name in ("preset", "device")})
+        self.more = SettingsForm(
+            {k: s for k, s in _SETTINGS.items() if s.advanced and k not in _LISTS}
+        )
+        self.folder = widgets.folder_field(working_folder())
+        self.main.layout().addRow("Keep models under", self.folder)
+        self.summary, self._base_note = Message(), Message()
+        self.submit = button("Add to queue", self._submit)
+        self._lay_out()
+        for signal in (
+            *(part.changed for part in (self.data, self.main, self.more, speeds)),
+            *(box.toggled for box in self.inputs.values()),
+            self.methods.checkedItemsChanged,
+        ):
+            signal.connect(self.refresh)
+        self.start_from(None)
+
+    def start_from(self, base: library.Entry | None) -> None:
+        self.base = base
+        self._grid.setVisible(base is None)
+        self._tuning.setVisible(base is not None)
+        if base:
+            size = base.manifest["inputs"]["pixel_size"]
+            self._base_note.say(
+                f"A copy of {base.path.name} learns from these scenes, which must have pixels of "
+                f"{size:g} m. It keeps its method, inputs and members."
+            )
+            self.main.editors["preset"].setCurrentText(
+                base.manifest["provenance"]["settings"]["preset"]
+            )
+        self.refresh()
+
+    def refresh(self, *_: object) -> None:
+        self.inputs["all"].setEnabled(self.data.has_amsr2 or not self.data.splits)
+        for name, value in self._preset().items():
+            self.more.editors[name].setPlaceholderText(f"{value:g}" if name != "widths" else value)
+        try:
+            self.data.parameters()
+            planned = list(self._planned().values())
+        except InputError as error:
+            self.summary.say(str(error), bool(self.data.scenes.filePath()))
+            self.submit.setEnabled(False)
+            return
+        text = f"{len(planned)} run{'s' * (len(planned) > 1)}"
+        if speeds := self._speeds.of(planned[0]["device"]):
+            seconds = sum(runs.estimated_seconds(settings, speeds) for settings in planned)
+            text += f", about {widgets.duration(seconds)}"
+        problem = self._speeds.problems.get(planned[0]["device"])
+        self.summary.say(
+            f"{text}. {problem or ('' if speeds else 'Timing this computer…')}", bool(problem)
+        )
+        self.submit.setEnabled(True)
+
+    def _preset(self) -> dict[str, Any]:
+        preset = dict(PRESETS[self.main.values()["preset"]])
+        preset["learning_rate"] *= _FINE_TUNING_RATE if self.base else 1
+        return preset
+
+    def _planned(self) -> dict[str, dict[str, Any]]:
+        common = self.main.values() | self.more.values()
+        if self.base:
+            members = len(self.base.manifest["members"])
+            settings = {
+                "learning_rate": self._preset()["learning_rate"],
+                **common,
+                "members": members,
+            }
+            TrainSettings(**settings)
+            return {f"{self.base.path.name}_tuned": settings}
+        inputs = [name for name, box in self.inputs.items() if box.isChecked()]
+        if not self.data.has_amsr2:
+            inputs = ["sar"]
+        axes = [self.methods.checkedItems(), inputs, *map(self._listed, _LISTS)]
+        if not all(axes):
+            raise InputError("Choose at least one of each: method, inputs, K, λ and members.")
+        return runs.grid(common, *axes)
+
+    def _listed(self, name: str) -> list[Any]:
+        # Between two digits of λ, a comma is a decimal mark.
+        between = r"[\s;]+|,(?!\d)" if _SETTINGS[name].type is float else r"[\s;,]+"
+        parts = re.split(between, self.lists[name].text())
+        return [widgets.parsed(part, _SETTINGS[name]) for part in parts if part]
+
+    def _submit(self) -> None:
+        self.data.refresh()
+        if not self.submit.isEnabled():
+            return
+        if not Path(self.folder.filePath()).is_absolute():
+            self.summary.say("Choose a folder to keep the models under.", True)
+            return
+        set_working_folder(self.folder.filePath())
+        data = self.data.parameters() | ({"START_FROM": str(self.base.path)} if self.base else {})
+        tested = bool(self.data.splits["test"])
+        self.submitted.emit(
+            [
+                runs.Run(self._free(name), data, settings, tested)
+                for name, settings in self._planned().items()
+            ]
+        )
+
+    def _free(self, name: str) -> str:
+        def is_taken(path: Path) -> bool:
+            return str(path) in self.taken or path.exists() or Path(f"{path}.training").exists()
+
+        return str(widgets.free_path(library.models_folder(), name, is_taken))
+
+    def _lay_out(self) -> None:
+        self._grid = QGroupBox("One run for each combination")
+        grid = QFormLayout(self._grid)
+        grid.addRow("Methods", self.methods)
+        grid.addRow("Inputs", row(*self.inputs.values(), None))
+        for name, editor in self.lists.items():
+            editor.setToolTip(f"{_SETTINGS[name].help} List several with spaces between.")
+            grid.addRow(_SETTINGS[name].label, editor)
+        grid.addRow(Message("List several values with spaces between, as in 2 3."))
+        self._tuning = QGroupBox("Fine-tuning")
+        tuning = QVBoxLayout(self._tuning)
+        tuning.addWidget(self._base_note)
+        tuning.addLayout(
+            row(button("Train new models instead", lambda: self.start_from(None)), None)
+        )
+        more = QgsCollapsibleGroupBoxBasic("Advanced")
+        QVBoxLayout(more).addWidget(self.more)
+        more.setCollapsed(True)
+
+        body = QWidget()
+        column = QVBoxLayout(body)
+        column.setContentsMargins(0, 0, 4, 0)
+        for part in (self.data, self._grid, self._tuning, self.main, more):
+            column.addWidget(part)
+        column.addStretch()
+        scroll = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        scroll.setWidget(body)
+        layout = QVBoxLayout(self)
+        layout.addWidget(scroll, 1)
+        layout.addWidget(self.summary)
+        layout.addLayout(row(None, self.submit))

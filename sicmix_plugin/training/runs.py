@@ -1,0 +1,67 @@
+"""A run of training, and the grid of them that a form stands for."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from sicmix.methods import METHODS
+from sicmix.settings import TrainSettings
+
+WAITING, RUNNING, DONE, FAILED, STOPPED = "Waiting", "Running", "Done", "Failed", "Stopped"
+_START_SECONDS = 8
+_VALIDATION_COST = 1 / 3  # of a training crop, since it has no backward pass
+
+
+@dataclass
+class Run:
+    """All of it is JSON."""
+
+    out: str
+    data: dict[str, Any]  # Train's parameters that name scenes and a model to start from
+    settings: dict[str, Any]
+    tested: bool  # whether there are test scenes to score it on
+    status: str = WAITING
+    afresh: bool = False
+    message: str = ""
+    fraction: float = 0.0
+    history: list[dict[str, Any]] = field(default_factory=list)
+
+    def seconds(self, speeds: dict[str, float]) -> float:
+        return estimated_seconds(self.settings, speeds) * (1 - self.fraction)
+
+
+def grid(
+    common: dict[str, Any],
+    methods: Sequence[str],
+    inputs: Sequence[str],
+    components: Sequence[int],
+    weights: Sequence[float],
+    members: Sequence[int],
+) -> dict[str, dict[str, Any]]:
+    """Each distinct run's settings, by a name for it. K and λ count only where they act."""
+    runs = {}
+    for name, channels, count, weight, size in product(
+        methods, inputs, components, weights, members
+    ):
+        method, parts = METHODS[name], [name, "sar" if channels == "sar" else "all"]
+        settings: dict[str, Any] = common | {"method": name, "channels": channels, "members": size}
+        if method.components > 1:
+            settings["components"] = count
+            parts.append(f"K{settings['components']}")
+        if method.matching:
+            settings["matching_weight"] = weight
+            parts.append(f"L{weight:g}")
+        TrainSettings(**settings)
+        runs["_".join([*parts, f"x{size}"])] = settings
+    return runs
+
+
+def estimated_seconds(values: dict[str, Any], speeds: dict[str, float]) -> float:
+    """`speeds` is what `sicmix check` measured, at each preset's own widths."""
+    settings = TrainSettings(**values)
+    crops = settings.iterations * settings.batch + _VALIDATION_COST * settings.validation_crops
+    megapixels = settings.members * settings.epochs * crops * settings.crop**2 / 1e6
+    return _START_SECONDS + megapixels * speeds[settings.preset]

@@ -1,0 +1,52 @@
+"""How fast each device trains, measured once for each worker and kept in the settings."""
+
+from __future__ import annotations
+
+import json
+
+from qgis.core import QgsSettings
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from sicmix_plugin import worker
+from sicmix_plugin.jobs import Job
+
+_SETTING = "sicmix/speeds"
+
+
+class Speeds(QObject):
+    changed = pyqtSignal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.problems: dict[str, str] = {}
+        self._known = json.loads(QgsSettings().value(_SETTING, "{}", type=str))
+        self._asked: set[str] = set()
+
+    def of(self, device: str) -> dict[str, float] | None:
+        """Seconds a million pixels, by preset. None while that is being measured."""
+        try:
+            key = f"{device} {worker.interpreter()}"
+        except worker.WorkerError as error:
+            self.problems[device] = str(error)
+            return None
+        if key in self._known or key not in self._asked:
+            self.problems.pop(device, None)
+        if key not in self._known and key not in self._asked:
+            self._asked.add(key)
+            job = Job("check", {"DEVICE": device})
+            job.setProperty("asked", [key, device])
+            job.ended.connect(self._measured)
+        return self._known.get(key)
+
+    def known(self, device: str) -> dict[str, float] | None:
+        """Without measuring, which a run under way would upset."""
+        return self._known.get(f"{device} {worker.interpreter()}") if worker.is_set_up() else None
+
+    def _measured(self, job: Job) -> None:
+        key, device = job.property("asked")
+        if job.result:
+            self._known[key] = job.result["seconds_per_megapixel"]
+            QgsSettings().setValue(_SETTING, json.dumps(self._known))
+        else:
+            self.problems[device] = job.error
+        self.changed.emit()

@@ -73,7 +73,7 @@ def build(folder: Path, terminal: TerminalOutput) -> dict[str, Any]:
         sicmix.prepare(
             files["sar"], scene, charts=files["charts"], amsr2=[files["amsr2"]], **common
         )
-    announce(summaries.harmonize(labels))
+    announce(summaries.harmonize(labels).partition("\n")[0])
 
     announce("3/5 Training three members, unless they are there from an earlier run")
     model = sicmix.train(

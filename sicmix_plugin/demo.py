@@ -10,9 +10,7 @@ from pathlib import Path
 from qgis.core import (
     QgsApplication,
     QgsPointXY,
-    QgsProject,
     QgsReferencedPointXY,
-    QgsReferencedRectangle,
     QgsVectorLayer,
 )
 from qgis.gui import QgsMapCanvas
@@ -43,6 +41,7 @@ def show(
     charts: Sequence[Path],
     point: Sequence[float],
 ) -> None:
+    was_empty = map_groups.is_empty()
     channels = read_manifest(scene, "scene")[1]["channels"]
     map_groups.add_rasters(
         map_groups.new_group("Scene", True), scene, map_groups.scene_entries(channels)
@@ -61,11 +60,6 @@ def show(
     map_groups.add_charts(group, layers)
     group.setItemVisibilityChecked(False)
 
-    project, extent = QgsProject.instance(), QgsReferencedRectangle(mean.extent(), mean.crs())
-    if len(project.layerTreeRoot().children()) == 3:  # nothing of the user's is there
-        project.setCrs(mean.crs())
-        project.viewSettings().setDefaultViewExtent(extent)
-    canvas.setReferencedExtent(extent)
-    canvas.refresh()
+    map_groups.zoom_to(canvas, mean, was_empty)
     inspector.activate()
     inspector.inspect(QgsReferencedPointXY(QgsPointXY(*point), mean.crs()))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -70,11 +69,7 @@ def create(
         raise worker.WorkerError(
             f"{recipe.wheels} holds no .whl file. Choose the folder of wheels."
         )
-    if (
-        folder.exists()
-        and not (folder / _MARK).exists()
-        and (folder.is_file() or os.listdir(folder))
-    ):
+    if folder.is_file() or (any(folder.glob("*")) and not (folder / _MARK).exists()):
         raise worker.WorkerError(f"{folder} holds something else. Choose a new or empty folder.")
     for index, step in enumerate(steps):
         progress(index / len(steps), step.title)

@@ -17,9 +17,12 @@ from qgis.core import (
     QgsMapLayer,
     QgsProject,
     QgsRasterLayer,
+    QgsReferencedRectangle,
     QgsRendererCategory,
     QgsVectorLayer,
 )
+from qgis.gui import QgsMapCanvas
+from qgis.PyQt.QtCore import QTimer
 
 from sicmix.formats import styles
 from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, LAYER_TITLES
@@ -83,6 +86,24 @@ def add_charts(group: QgsLayerTreeGroup, layers: Sequence[QgsVectorLayer]) -> No
         node = _add(group, layer)
         node.setExpanded(False)
         node.setItemVisibilityChecked(index == 0)
+
+
+def is_empty() -> bool:
+    return not QgsProject.instance().count()
+
+
+def zoom_to(canvas: QgsMapCanvas, layer: QgsMapLayer, take_crs: bool) -> None:
+    """It waits, since QGIS is about to give a new project the CRS of whichever layer is on top."""
+    project, extent = QgsProject.instance(), QgsReferencedRectangle(layer.extent(), layer.crs())
+
+    def zoom() -> None:
+        if take_crs:
+            project.setCrs(extent.crs())
+            project.viewSettings().setDefaultViewExtent(extent)
+        canvas.setReferencedExtent(extent)
+        canvas.refresh()
+
+    QTimer.singleShot(100, zoom)
 
 
 def style_chart(layer: QgsVectorLayer, decoder: Decoder) -> None:

@@ -51,6 +51,7 @@ class Panel:
         item.getAxis("left").setWidth(AXIS_PIXELS)
         for side in ("left", "bottom"):
             item.getAxis(side).enableAutoSIPrefix(False)
+            item.getAxis(side).setStyle(maxTickLevel=0, tickLength=4)
 
     def clear(self) -> None:
         while self.drawn:

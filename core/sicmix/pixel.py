@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from sicmix.containers import bare_name
 from sicmix.distributions.ensemble import Ensemble
 from sicmix.errors import InputError
 from sicmix.formats import prediction as prediction_format
@@ -50,7 +51,7 @@ class Pixel:
     prediction_name: str = ""
     time: str | None = None  # of the image
     has_raster: bool = False
-    drawn_charts: set[str | None] = field(default_factory=set)
+    drawn_charts: set[str] = field(default_factory=set)
     simulated: bool = False
     cautions: list[str] = field(default_factory=list)
 
@@ -62,12 +63,12 @@ class Pixel:
     def add_reading(self, label: Label | None, simulated: bool) -> None:
         """Add a chart's polygon: its label, or None for land."""
         # A chart that a raster already holds counts once, whatever name its source has there.
-        if label and label.chart not in self.drawn_charts:
+        if label and _stem(label) not in self.drawn_charts:
             if label.time and self.time:
                 offset = hours_from(parse_time(self.time), parse_time(label.time))
                 label = replace(label, offset_hours=offset)
             held = next((other for other in self.labels if other.source == label.source), None)
-            if held and held.chart in self.drawn_charts:
+            if held and _stem(held) in self.drawn_charts:
                 self.cautions.append(
                     f"{label.chart} has the code {label.code} here. The figures use "
                     f"{label.source}'s chart that the scene was made with, {held.chart}."
@@ -110,6 +111,7 @@ class StoredGrid:
         self.path, self.manifest = path, manifest
         self.grid = Grid.from_json(manifest["grid"])
         self.table = LabelTable.from_json(manifest["labels"])
+        self._charts = set(map(_stem, self.table.entries))
 
     def describe(self, pixel: Pixel, locate: Locate, read: Read) -> None:
         """Add to `pixel` what this holds at the point."""
@@ -118,7 +120,7 @@ class StoredGrid:
             pixel.simulated |= self.manifest["simulated"]
             pixel.has_raster = True
             pixel.time = pixel.time or self.manifest.get("time")
-            pixel.drawn_charts |= {entry.chart for entry in self.table.entries}
+            pixel.drawn_charts |= self._charts
             self._describe(pixel, Window(*position, 1, 1), read)
 
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
@@ -217,6 +219,11 @@ def _prediction_json(ensemble: Ensemble) -> dict[str, Any]:
         quantiles = ensemble.pixel_quantiles([0.5, 0.05, 0.95]).tolist()
         figures |= dict(zip(("median", "q05", "q95"), quantiles))
     return {"kind": ensemble.kind, **figures, "members": ensemble.members_json()}
+
+
+def _stem(label: Label) -> str:
+    """A chart keeps this when it is unpacked, or copied to another format."""
+    return bare_name(Path(label.chart or ""))
 
 
 def _number(value: Any) -> float | None:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsReferencedRectangle
 from qgis.gui import QgsCollapsibleGroupBoxBasic, QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor, QDragEnterEvent, QDropEvent
@@ -25,6 +24,7 @@ from qgis.PyQt.QtWidgets import (
 from sicmix.errors import InputError
 from sicmix.provenance import hours_from, parse_time, time_text
 from sicmix.settings import PrepareSettings, ReadSettings
+from sicmix_plugin import map_groups
 from sicmix_plugin.dialogs import widgets
 from sicmix_plugin.dialogs.loader import Found, Loader
 from sicmix_plugin.dialogs.widgets import Message, SettingsForm, button, row
@@ -161,8 +161,7 @@ class LoadDialog(QDialog):
     def _show_loaded(self, loader: Loader) -> None:
         self._set_busy(None)
         if layer := loader.main_layer:
-            self._canvas.setReferencedExtent(QgsReferencedRectangle(layer.extent(), layer.crs()))
-            self._canvas.refresh()
+            map_groups.zoom_to(self._canvas, layer, loader.first_in_project)
         done = ["Added to the map."] if layer else []
         notes = [*done, *loader.errors, *dict.fromkeys(loader.warnings)]
         self.status.say("\n".join(notes), bool(loader.errors))

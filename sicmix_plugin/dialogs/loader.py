@@ -6,7 +6,7 @@ from collections.abc import Generator
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsMapLayer, QgsProject, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from sicmix.errors import InputError
@@ -33,6 +33,7 @@ class Loader(QObject):
         self.warnings: list[str] = []
         self.main_layer: QgsMapLayer | None = None
         self._found, self._settings, self._folder = found, settings, folder
+        self.first_in_project = map_groups.is_empty()
         self._job: Job | None = None
         self._steps = self._load()
 
@@ -92,8 +93,6 @@ class Loader(QObject):
                 entries.insert(0, map_groups.LAND)
                 group = map_groups.new_group(out.name, result["simulated"])
                 self.main_layer = map_groups.add_rasters(group, out, entries)
-                if len(QgsProject.instance().layerTreeRoot().children()) == 1:
-                    QgsProject.instance().setCrs(self.main_layer.crs())
         if layers:
             group = map_groups.new_group("Charts", any(chart["simulated"] for chart, _ in layers))
             map_groups.add_charts(group, [layer for _, layer in layers])

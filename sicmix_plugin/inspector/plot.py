@@ -43,7 +43,6 @@ class DistributionPlot(Figure):
             panel.item.setXRange(0, 100, padding=0.04)
             panel.item.getAxis("bottom").setTicks([[(x, str(x)) for x in range(0, 101, 20)]])
         self.curves.item.getAxis("bottom").setStyle(showValues=False)
-        self.curves.item.getAxis("left").setStyle(maxTextLevel=0)
         self.bars.item.setLabel("bottom", "Sea-ice concentration (%)")
         self.bars.item.getAxis("left").setTicks([[]])
         self.bars.item.invertY()

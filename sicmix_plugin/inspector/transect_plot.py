@@ -30,7 +30,6 @@ class TransectPlot(Figure):
         self.band.item.getAxis("bottom").setStyle(showValues=False)
         self.band.item.getAxis("left").setTicks([[(y, str(y)) for y in range(0, 101, 20)]])
         self.strips.item.setLabel("bottom", "Distance along the line (km)")
-        self.strips.item.getAxis("bottom").setStyle(maxTextLevel=0)
         self.strips.item.getAxis("left").setTicks([[]])
         self.strips.item.invertY()
 

@@ -21,7 +21,6 @@ class Curves(Figure):
         self.loss.item.getAxis("bottom").setStyle(showValues=False)
         for panel in self.panels:
             panel.item.getAxis("left").setWidth(58)
-            panel.item.getAxis("left").setStyle(maxTextLevel=0)
         self.show_history([], 10)
 
     def show_history(self, history: Sequence[dict[str, Any]], epochs: int) -> None:

@@ -1,7 +1,6 @@
 """pytest-qgis's `iface` forgives any call, so these start the real program."""
 
 import json
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +26,17 @@ def centre_of(raster):
 def test_an_analyst_predicts_from_the_toolbox_reloads_the_plugin_and_clicks(made, tmp_path):
     lonlat = transformed(centre_of(made.sar), "EPSG:4326")
     seen = predict_and_click(made.model, made.scene, lonlat, tmp_path)
-    assert seen["layers"] == ["prediction (simulated)", "Con", "u_w", "u_b", "u_m", "Tot"]
+    assert seen["layers"] == [
+        "prediction (simulated)",
+        "Lan",
+        "Wha",
+        "u_w",
+        "u_b",
+        "u_m",
+        "Tot",
+        "Con",
+    ]
+    assert seen["visible"] == ["Land", "Concentration"]
     assert len(seen["bars"][0]) == len(seen["pixel"]["labels"]) >= 2
     assert seen["renderers"] == ["singlebandpseudocolor"]
     x, y = np.array(seen["cdf"]) / 100
@@ -59,7 +68,6 @@ def test_a_click_shows_both_real_charts_under_the_prediction_of_a_held_out_part(
 
 
 def test_the_demos_window_writes_a_project_and_a_picture(made, tmp_path):
-    shutil.copy(made.labels, tmp_path)
     centre = centre_of(made.sar)
     shown = {"scene": made.scene, "prediction": made.prediction, "charts": made.charts}
     script = ROOT / "scripts" / "demo_window.py"
@@ -68,5 +76,15 @@ def test_the_demos_window_writes_a_project_and_a_picture(made, tmp_path):
     )
     project = QgsProject()
     assert project.read(str(tmp_path / "demo.qgz"))
-    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 12
+    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 13
     assert (tmp_path / "inspector.png").stat().st_size > 20_000
+
+
+def test_the_workbench_from_downloads_to_a_click_and_through_a_restart(tmp_path):
+    archive, script = tmp_path / "mes données", Path(__file__).with_name("workbench_steps.py")
+    run_sicmix(
+        "simulate", "--native", "--scenes=5", "--size=96", "--pixel-size=1000", "--out", archive
+    )
+    for part in ("first_day", "second_day"):
+        run_in_qgis(script, tmp_path / "qgis", True, part=part, archive=archive, out=tmp_path)
+    assert (tmp_path / "finished").exists()

@@ -33,9 +33,11 @@ def main(model, scene, lonlat, out):
         QTest.qWait(100)
     dialog.grab().save(str(out / "dialog.png"))
     dialog.close()
+    settle()
     (group,) = QgsProject.instance().layerTreeRoot().findGroups()
     seen["layers"] = [group.name(), *(node.name()[:3] for node in group.findLayers())]
 
+    seen["visible"] = [node.name() for node in group.findLayers() if node.isVisible()]
     seen["renderers"] = sorted({node.layer().renderer().type() for node in group.findLayers()})
 
     qgis.utils.unloadPlugin("sicmix_plugin")
@@ -57,10 +59,10 @@ def main(model, scene, lonlat, out):
     click(*transformed(point, "EPSG:3995"))
     settle()
     iface.mainWindow().grab().save(str(out / "window.png"))
-    plot = inspector.dock.plot
-    seen["pixel"] = inspector.dock.pixel.to_json()
-    seen["bars"] = [list(plot.intervals.opts[side]) for side in ("x0", "x1")]
-    seen["cdf"] = [list(axis) for axis in plot.predicted.getData()]
+    curves, bars = (panel.drawn for panel in inspector.dock.plot.panels)
+    seen["pixel"] = inspector.dock.traces[0].pixel.to_json()
+    seen["bars"] = [list(bars["intervals"].opts[side]) for side in ("x0", "x1")]
+    seen["cdf"] = [list(axis) for axis in curves["predicted"].getData()]
     seen["heading"] = inspector.dock.heading.text()
 
     qgis.utils.unloadPlugin("sicmix_plugin")

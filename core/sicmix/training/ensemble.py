@@ -13,6 +13,7 @@ from safetensors.torch import save
 
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike, read_manifest, stored_kind, write_manifest
+from sicmix.formats.model import validation_error
 from sicmix.formats.staging import check_folder_target, staged_folder
 from sicmix.models.devices import choose_device
 from sicmix.models.stored import UNSUPERVISED, Model, member_file
@@ -148,5 +149,5 @@ def _summary(out: PathLike, manifest: Mapping[str, Any]) -> dict[str, Any]:
         "method": manifest["method"],
         "channels": list(manifest["inputs"]["channels"]),
         "members": len(manifest["members"]),
-        "val_mae": None if None in errors else sum(errors) / len(manifest["members"]),
+        "val_mae": validation_error(manifest),
     }

@@ -5,17 +5,16 @@ import numpy as np
 import pytest
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsGeometry,
     QgsPointXY,
     QgsRasterLayer,
+    QgsRectangle,
     QgsReferencedPointXY,
     QgsVectorLayer,
 )
 
-from sicmix.distributions.mixture import MixtureEnsemble
 from sicmix.errors import InputError
-from sicmix.formats.labels import Label
-from sicmix.pixel import Pixel
-from sicmix_plugin.inspector.dock import InspectorDock
 from sicmix_plugin.inspector.reader import ProjectReader, transformed
 from tests.support import run_sicmix
 
@@ -27,13 +26,6 @@ def reader(project):
     reader = ProjectReader(project)
     yield reader
     reader.close()
-
-
-@pytest.fixture
-def dock(qtbot):
-    dock = InspectorDock()
-    qtbot.addWidget(dock)
-    return dock
 
 
 @pytest.fixture(scope="module")
@@ -92,30 +84,16 @@ def test_a_damaged_prediction_is_an_error_not_a_blank(made, project, reader, poi
         read(reader, points[40])
 
 
-def test_the_plot_draws_the_cdfs_and_a_bar_for_each_source(dock):
-    # Beta(2, 1) has the CDF y², and Beta(1, 1) has y.
-    ensemble = MixtureEnsemble(np.ones((2, 1)), np.array([[2.0], [1.0]]), np.ones((2, 1)))
-    labels = [Label("NIC", "46", 0.4, 0.6), Label("<b>DMI", "81", 0.8, 1.0)]
-    dock.show_pixel(Pixel("sea", labels, prediction=ensemble), (-140.5, 74.25))
-
-    x, y = dock.plot.predicted.getData()
-    np.testing.assert_allclose(y, 50 * ((x / 100) ** 2 + x / 100), atol=1e-6)
-    assert np.interp([30, 50, 70, 90], *dock.plot.target.getData()) == pytest.approx(
-        [0, 25, 50, 75]
-    )
-    bars = dock.plot.intervals.opts
-    assert (list(bars["x0"]), list(bars["x1"])) == ([40, 80], [60, 100])
-    text = dock.numbers.toPlainText()
-    assert all(part in text for part in ("tb 20.0%", "tw 5.8%", "um 8.3%", "<b>DMI", "80–100%"))
-    assert "74.250°N 140.500°W" in dock.heading.text()
-
-
-@pytest.mark.parametrize(
-    ("status", "words"), [("land", "Land"), ("no data", "No data"), ("outside", "Outside")]
-)
-def test_a_pixel_without_values_says_why_and_clears_the_plot(dock, status, words):
-    dock.show_pixel(Pixel("sea", [Label("NIC", "92", 1.0, 1.0)]), (0, 80))
-    dock.show_pixel(Pixel(status), (0, 80))
-    assert words in dock.heading.text()
-    assert dock.plot.target.getData()[0] is None
-    assert not len(dock.plot.intervals.opts["x0"])
+def test_a_chart_loaded_later_joins_with_its_offset(made, project, reader, points):
+    project.addMapLayer(QgsRasterLayer(str(made.prediction / "mean.tif")))
+    for name in ("nic_20250107", "sim-a_later_20250108_pl_a"):
+        chart = QgsVectorLayer("Polygon?crs=EPSG:4326&field=CT:string", name, "memory")
+        feature = QgsFeature(chart.fields())
+        feature.setGeometry(QgsGeometry.fromRect(QgsRectangle(-180, 60, 0, 89)))
+        feature["CT"] = "24"
+        chart.dataProvider().addFeature(feature)
+        project.addMapLayer(chart)
+    pixel = read(reader, points[40])
+    assert (pixel.labels[-1].source, pixel.labels[-1].offset_hours) == ("NIC", 19.5)
+    assert [label.source for label in pixel.labels].count("SIM-A") == 1
+    assert "sim-a_later_20250108_pl_a.gpkg has the code 24" in pixel.cautions[-1]

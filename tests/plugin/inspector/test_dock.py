@@ -1,0 +1,107 @@
+import csv
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from qgis.PyQt.QtGui import QImage
+
+from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.formats.labels import Label
+from sicmix.pixel import Pixel
+from sicmix_plugin.inspector.dock import InspectorDock
+from sicmix_plugin.inspector.traces import Trace
+
+LABELS = [Label("NIC", "46", 0.4, 0.6), Label("<b>DMI", "81", 0.8, 1.0)]
+# Beta(2, 1) has the CDF y², and Beta(1, 1) has y. Each member mixes them: together, evenly.
+ENSEMBLE = MixtureEnsemble(
+    np.array([[0.75, 0.25], [0.25, 0.75]]), np.array([[2.0, 1], [2, 1]]), np.ones((2, 2))
+)
+HERE = Trace(Pixel("sea", LABELS, prediction=ENSEMBLE), (-140.5, 74.25))
+
+
+@pytest.fixture
+def dock(qtbot):
+    dock = InspectorDock()
+    qtbot.addWidget(dock)
+    return dock
+
+
+def test_the_cdf_view_and_the_table(dock):
+    dock.show_traces([HERE])
+    curves, bars = dock.plot.curves.drawn, dock.plot.bars.drawn["intervals"].opts
+    x, y = curves["predicted"].getData()
+    np.testing.assert_allclose(y, 50 * ((x / 100) ** 2 + x / 100), atol=1e-6)
+    assert np.interp([30, 50, 70, 90], *curves["target"].getData()) == pytest.approx(
+        [0, 25, 50, 75]
+    )
+    assert (list(bars["x0"]), list(bars["x1"])) == ([40, 80], [60, 100])
+    x, y = curves["components"].getData()
+    assert y[x == 100] == pytest.approx([75, 25, 25, 75])
+    assert curves["weight 0 0"].toPlainText() == "75%"
+
+    text = " ".join(dock.numbers.toPlainText().split())
+    # The median solves y² + y = 1. The interval 0.8 to 1 has 1 − (0.64 + 0.8)/2.
+    for part in (
+        "tb 20.0%",
+        "tw 5.8%",
+        "um 4.2%",
+        "Median 61.8%",
+        "9–97%",
+        "<b>DMI 81 80–100% 28%",
+    ):
+        assert part in text
+    assert "comes from coarse labels" in text
+    assert "74.250°N 140.500°W" in dock.heading.text()
+
+
+def test_the_density_view(dock):
+    dock.toolbar.density.setChecked(True)
+    dock.show_traces([HERE])
+    x, y = dock.plot.curves.drawn["predicted"].getData()
+    np.testing.assert_allclose(y, x / 100 + 0.5, atol=1e-6)
+    assert np.interp([30, 50], *dock.plot.curves.drawn["target"].getData()) == pytest.approx(
+        [0, 2.5]
+    )
+
+
+@pytest.mark.parametrize(
+    ("status", "words"), [("land", "Land"), ("no data", "No data"), ("outside", "Outside")]
+)
+def test_a_pixel_without_values_says_why_and_clears_the_plot(dock, status, words):
+    dock.show_traces([Trace(Pixel("sea", [Label("NIC", "92", 1.0, 1.0)]), (0, 80))])
+    assert "Only one agency" in dock.numbers.toPlainText()
+    dock.show_traces([Trace(Pixel(status), (0, 80))])
+    assert words in dock.numbers.toPlainText()
+    assert not dock.plot.curves.drawn | dock.plot.bars.drawn
+
+
+def test_a_transect_draws_each_run_of_a_code_and_the_land(dock):
+    pixels = [HERE.pixel, HERE.pixel, Pixel("sea", [Label("NIC", "91", 0.9, 1)]), Pixel("land")]
+    dock.toolbar.transect.setChecked(True)
+    dock.show_traces([Trace(pixel, (0, 80), kilometres=2.0 * n) for n, pixel in enumerate(pixels)])
+    drawn = dock.transect.band.drawn
+
+    def sides(name):
+        return np.transpose([drawn[name].opts[side] for side in ("x0", "x1", "y0", "y1")]).round()
+
+    assert sides("intervals 0").tolist() == [[-1, 3, 40, 60], [3, 5, 90, 100]]
+    assert sides("range").tolist() == [[-1, 1, 9, 97], [1, 3, 9, 97]]
+    assert sides("land").tolist() == [[5, 7, 0, 100]]
+
+
+def test_the_figure_and_the_numbers_are_exported(dock, tmp_path):
+    dock.show_traces([HERE, Trace(Pixel("sea", LABELS[:1]), (0, 80), "A", "#9966dd")])
+    for suffix in ("png", "svg", "pdf", "csv"):
+        dock.export(tmp_path / f"é.{suffix}")
+    image = QImage(str(tmp_path / "é.png"))
+    assert "#0072b2" in {
+        image.pixelColor(image.width() // 2, y).name() for y in range(image.height())
+    }
+    svg = ElementTree.parse(tmp_path / "é.svg").getroot()
+    assert "74.250°N" in "".join(svg.itertext())
+    assert not svg.findall(".//{*}image")
+    assert (tmp_path / "é.pdf").read_bytes().startswith(b"%PDF")
+    with (tmp_path / "é.csv").open(encoding="utf-8-sig") as file:
+        here, pinned = csv.DictReader(file)
+    assert (here["cdf_at_50_percent"], here["NIC probability_percent"]) == ("37.5", "20")
+    assert (pinned["name"], pinned["mean_percent"], pinned["NIC code"]) == ("A", "", "46")

@@ -1,6 +1,6 @@
 RUN := scripts/run
 
-.PHONY: demo test lint env bench package install
+.PHONY: demo test lint env bench package install check-zip
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -27,3 +27,6 @@ package:
 
 install:
 	$(RUN) python scripts/package.py --install $(if $(PROFILE),--profile "$(PROFILE)")
+
+check-zip:
+	$(RUN) python scripts/check_zip.py

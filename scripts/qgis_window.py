@@ -53,6 +53,9 @@ def run_in_qgis(
     """
     make_profile(home, with_plugin=not launcher)
     environment = {**os.environ, _ARGUMENTS: json.dumps(arguments, default=str)}
+    if launcher:
+        own = ("PYTHON", "GDAL_", "PROJ_", "QGIS_", "QT_", "CONDA_", "SICMIX_PYTHON")
+        environment = {k: v for k, v in environment.items() if not k.startswith(own)}
     command = [*launcher, "qgis", "--nologo", "--noversioncheck", "--profiles-path", str(home)]
     if unattended and shutil.which("xvfb-run") and shutil.which("xauth"):
         command = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 1600x1000x24", *command]

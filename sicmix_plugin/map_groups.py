@@ -94,7 +94,10 @@ def is_empty() -> bool:
 
 def zoom_to(canvas: QgsMapCanvas, layer: QgsMapLayer, take_crs: bool) -> None:
     """It waits, since QGIS is about to give a new project the CRS of whichever layer is on top."""
-    project, extent = QgsProject.instance(), QgsReferencedRectangle(layer.extent(), layer.crs())
+    project, extent = (
+        QgsProject.instance(),
+        QgsReferencedRectangle(layer.extent().scaled(1.04), layer.crs()),
+    )
 
     def zoom() -> None:
         if take_crs:

@@ -55,6 +55,14 @@ class Pixel:
     simulated: bool = False
     cautions: list[str] = field(default_factory=list)
 
+    @property
+    def has_channels(self) -> bool:
+        return next(iter((self.channels or {}).values()), None) is not None
+
+    def hours_to(self, time: str | None) -> float | None:
+        """From the image."""
+        return hours_from(parse_time(self.time), parse_time(time)) if time and self.time else None
+
     def add_labels(self, labels: Iterable[Label]) -> None:
         """Add the labels of the sources that have none yet."""
         known = {label.source for label in self.labels}
@@ -64,9 +72,7 @@ class Pixel:
         """Add a chart's polygon: its label, or None for land."""
         # A chart that a raster already holds counts once, whatever name its source has there.
         if label and _stem(label) not in self.drawn_charts:
-            if label.time and self.time:
-                offset = hours_from(parse_time(self.time), parse_time(label.time))
-                label = replace(label, offset_hours=offset)
+            label = replace(label, offset_hours=self.hours_to(label.time))
             held = next((other for other in self.labels if other.source == label.source), None)
             if held and _stem(held) in self.drawn_charts:
                 self.cautions.append(
@@ -77,8 +83,8 @@ class Pixel:
         self.add_status("sea" if label else "land")
         self.simulated |= simulated
 
-    def add_status(self, status: str) -> None:
-        if self.status == "outside":
+    def add_status(self, status: str, from_image: bool = False) -> None:
+        if self.status == "outside" or (self.status == "no data" and from_image):
             self.status = status
 
     def bounds(self) -> tuple[np.ndarray, np.ndarray]:
@@ -116,16 +122,18 @@ class StoredGrid:
     def describe(self, pixel: Pixel, locate: Locate, read: Read) -> None:
         """Add to `pixel` what this holds at the point."""
         position = self.grid.pixel_at(*locate(self.grid.crs))
-        if position is not None:
+        time = self.manifest.get("time")
+        # An image of another day has other ice, so its labels must not join these.
+        if position is not None and (time == pixel.time or None in (time, pixel.time)):
             pixel.simulated |= self.manifest["simulated"]
             pixel.has_raster = True
-            pixel.time = pixel.time or self.manifest.get("time")
             pixel.drawn_charts |= self._charts
             self._describe(pixel, Window(*position, 1, 1), read)
+            pixel.time = pixel.time or (time if pixel.labels or pixel.status != "no data" else None)
 
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
         status = np.nan_to_num(read(self.path / scene_format.STATUS_FILE, window)).item()
-        pixel.add_status(_STATUS_NAMES[Status(int(status))])
+        pixel.add_status(_STATUS_NAMES[Status(int(status))], from_image=not pixel.labels)
         if self.table.sources:
             pixel.add_labels(self.table.labels(read(self.path / LABELS_FILE, window).ravel()))
 
@@ -158,7 +166,8 @@ class StoredScene(StoredGrid):
 
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
         super()._describe(pixel, window, read)
-        pixel.channels = pixel.channels or self.channels(window, read)
+        if not pixel.has_channels:
+            pixel.channels = self.channels(window, read)
 
 
 class StoredPrediction(StoredGrid):
@@ -175,7 +184,7 @@ class StoredPrediction(StoredGrid):
             pixel.prediction = prediction_format.from_bands(bands, self.manifest["members"])
             pixel.status, pixel.prediction_name = "sea", self.title
             pixel.cautions += self.manifest["cautions"]
-        if self.scene and not pixel.channels:
+        if self.scene and not pixel.has_channels:
             step = self.manifest["step"]
             sampled = Window(window.row * step + step // 2, window.column * step + step // 2, 1, 1)
             pixel.channels = self.scene.channels(sampled, read)

@@ -49,6 +49,7 @@ class LoadDialog(QDialog):
         self.table = widgets.table(_COLUMNS)
         self.table.setEditTriggers(QAbstractItemView.EditTrigger.NoEditTriggers)
         self.table.itemDoubleClicked.connect(self._edit)
+        self.table.setToolTip(_HINT)
         self.table.itemClicked.connect(self._explain)
         self.status, self.bar = Message(_INVITATION), QProgressBar(textVisible=False)
         self.reading = SettingsForm(ReadSettings.described())
@@ -128,7 +129,7 @@ class LoadDialog(QDialog):
                 item.setForeground(1, QColor(widgets.TROUBLE if kind == "problems" else "gray"))
         widgets.fit_columns(self.table, 280)
         trouble = [entry["reason"] for entry in result["problems"][:2]]
-        self.status.say(job.error or "\n".join([*trouble, _HINT]), bool(job.error or trouble))
+        self.status.say(job.error or "\n".join(trouble) or _HINT, bool(job.error or trouble))
         self._set_busy(None)
 
     def _edit(self, item: QTreeWidgetItem, column: int) -> None:
@@ -138,6 +139,8 @@ class LoadDialog(QDialog):
     def _explain(self, item: QTreeWidgetItem) -> None:
         if item.text(1) not in _KINDS.values():
             self.status.say(item.text(len(_COLUMNS) - 1), True)
+        elif not self.busy:
+            self.status.say(_HINT)
 
     def _load(self) -> None:
         try:
@@ -194,7 +197,7 @@ def _cells(found: Found, everything: Sequence[Found]) -> list[str]:
     for path, share in found["overlap"].items():
         times = (time and parse_time(time) for time in (images[path]["time"], found["time"]))
         hours = hours_from(*times)
-        offset = "" if hours is None else f", {hours:+.0f} h"
+        offset = "" if hours is None else f", {round(hours):+d} h"
         overlaps += [f"{share:.0%}{offset}"] if share else []
     overlap = "; ".join(overlaps) or ("none" if found["overlap"] else "")
     details = ", ".join(found.get("channels", ()))

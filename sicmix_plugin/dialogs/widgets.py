@@ -123,9 +123,11 @@ def table(titles: Sequence[str]) -> QTreeWidget:
 
 
 def fit_columns(view: QTreeWidget, widest: int = 300) -> None:
-    for column in range(view.columnCount()):
+    """The last takes what is left."""
+    for column in range(view.columnCount() - 1):
         view.resizeColumnToContents(column)
-        view.setColumnWidth(column, min(view.columnWidth(column) + 8, widest))
+        view.setColumnWidth(column, min(view.columnWidth(column) + 4, widest))
+    view.setColumnWidth(view.columnCount() - 1, 80)
 
 
 def duration(seconds: float) -> str:

@@ -27,11 +27,17 @@ class ChartLayers:
         layers: Iterable[QgsMapLayer],
         locate: Callable[[Any], tuple[float, float]],
         convention: str,
+        most_hours: float = math.inf,
     ) -> None:
-        """Of one agency's charts, the top layer that says something wins."""
+        """Of one agency's charts, the top layer that says something wins.
+
+        Charts farther than `most_hours` from the image are passed over.
+        """
         for layer in (layer for layer in layers if isinstance(layer, QgsVectorLayer)):
             try:
                 chart = self._chart(layer, convention)
+                if chart and abs(pixel.hours_to(chart.time) or 0) > most_hours:
+                    continue
                 reading = chart and _reading_at(layer, chart, *locate(layer.crs()))
             except UnknownCode as code:
                 pixel.cautions.append(

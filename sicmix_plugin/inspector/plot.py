@@ -93,6 +93,8 @@ class DistributionPlot(Figure):
         self.curves.curve("predicted", x, members.mean(0), pen(self.ink, 2.6), 3)
         self._top = max(self._top, min(members.mean(0).max(), _TALLEST))
         self._keys.append("<b>━━</b>&nbsp;Predicted")
+        if len(self._traces) > 1:  # more lines would hide the comparison
+            return
         if self._view.members and len(members) > 1:
             self.curves.curve("members", x, members, pen(faded(self.ink, 80)))
             self._keys.append(self.coloured("──", "gray") + "&nbsp;Members")
@@ -103,19 +105,15 @@ class DistributionPlot(Figure):
             self._write_weights(mixture, x, parts)
 
     def _write_weights(self, mixture: MixtureEnsemble, x: np.ndarray, parts: np.ndarray) -> None:
-        """Each on its own curve, and each member's at another share of it, so that they part."""
+        """At each density's peak, or where each CDF has levelled off at its weight."""
         count = len(parts) if mixture.weight.size <= _MOST_WEIGHTS else 1
-        shares = np.cumsum(parts, -1) if self._view.density else parts
         for member, component in np.ndindex(count, parts.shape[1]):
-            rising = shares[member, component]
-            index = np.searchsorted(rising, rising[-1] * (0.97 - 0.85 * member / count))
-            height = parts[member, component, index]
-            at = x[index], min(height, self._top) if self._view.density else height
-            text = f"<small>{mixture.weight[member, component]:.0%}</small>"
-            anchor = float(at[0] > 90), 0.75
-            self.curves.text(
-                f"weight {member} {component}", self.coloured(text, "gray"), at, anchor
-            )
+            curve = parts[member, component]
+            at = float(np.clip(x[curve.argmax()], 4, 96)), min(curve.max(), self._top)
+            if not self._view.density:
+                at = 98 - 7 * member, np.interp(98 - 7 * member, x, curve)
+            text = self.coloured(f"<small>{mixture.weight[member, component]:.0%}</small>", "gray")
+            self.curves.text(f"weight {member} {component}", text, at, (0.5, 0.8))
 
     def _draw_target(self, name: str, pixel: Pixel, colour: QColor) -> None:
         lower, upper = pixel.bounds()

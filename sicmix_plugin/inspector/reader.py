@@ -23,11 +23,13 @@ from sicmix_plugin.inspector.chart_layers import ChartLayers
 from sicmix_plugin.inspector.rasters import OpenRasters, manifest_tag
 from sicmix_plugin.layers import layer_file
 
+_HIDDEN_CHART_HOURS = 84
+
 
 class ProjectReader:
     """Reads the visible layers, the top one first; all layers, if no visible one has an answer.
 
-    Charts cover each other on the map, so hidden ones count too, after the visible ones.
+    Charts cover each other on the map, so hidden ones of the image's week count too.
     """
 
     def __init__(self, project: QgsProject) -> None:
@@ -83,7 +85,8 @@ class ProjectReader:
         for stored in in_order_of_say(grids):
             stored.describe(pixel, locate, self._rasters.read)
         hidden = [layer for layer in self._layers(False) if layer not in layers]
-        self._charts.add_to(pixel, layers + hidden, locate, convention)
+        self._charts.add_to(pixel, layers, locate, convention)
+        self._charts.add_to(pixel, hidden, locate, convention, _HIDDEN_CHART_HOURS)
         return pixel
 
     def _grids(self, layers: list[QgsMapLayer]) -> list[StoredGrid]:

@@ -128,6 +128,8 @@ class CommandAlgorithm(QgsProcessingAlgorithm):
         self, values: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> bool:
         self._arguments = [self.command, *self.input_arguments(values, context)]
+        groups = context.project().layerTreeRoot().findGroups() if context.project() else []
+        self.groups = [group.name() for group in groups]
         return True
 
     def processAlgorithm(

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -42,13 +43,20 @@ class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
 
 
 def load_group(
-    context: QgsProcessingContext, result: dict[str, Any], fallback: str, entries: Sequence[Entry]
+    context: QgsProcessingContext,
+    result: dict[str, Any],
+    fallback: str,
+    entries: Sequence[Entry],
+    taken: Collection[str],
 ) -> None:
     """Load layers of the output folder as a group, the first on top.
 
-    `fallback` names the group of a temporary folder.
+    `fallback` names the group of a temporary folder. Processing would add to a group that is `taken`.
     """
     folder, hints = Path(result["out"]), QgsProcessingUtils.LayerHint
+    name = fallback if folder.name == "OUTPUT" else folder.name
+    names = (marked(f"{name} {n}" if n > 1 else name, result["simulated"]) for n in count(1))
+    group = next(name for name in names if name not in taken)
     for position, entry in enumerate(entries):
         file, hint = (
             str(folder / entry.file),
@@ -56,8 +64,7 @@ def load_group(
         )
         details = QgsProcessingContext.LayerDetails(entry.title, context.project(), "", hint)
         details.forceName = True
-        name = fallback if folder.name == "OUTPUT" else folder.name
-        details.groupName, details.layerSortKey = marked(name, result["simulated"]), -position
+        details.groupName, details.layerSortKey = group, -position
         context.addLayerToLoadOnCompletion(file, details)
         context.layerToLoadOnCompletionDetails(file).setPostProcessor(_StyleBeside(entry))
 

@@ -61,6 +61,8 @@ class MatchArchive(CommandAlgorithm):
         ]
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        load_group(context, result, "Catalogue", [Entry(LAYER_FILE, "Scenes", expanded=True)])
+        load_group(
+            context, result, "Catalogue", [Entry(LAYER_FILE, "Scenes", expanded=True)], self.groups
+        )
         counts = {"SCENE_COUNT": result["scenes"], "PROBLEM_COUNT": len(result["problems"])}
         return {"FOOTPRINTS": result["layer"], **counts}

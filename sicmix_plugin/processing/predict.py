@@ -48,6 +48,12 @@ class Predict(CommandAlgorithm):
         return self.paths(values, context, "MODEL", "SCENE")
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        load_group(context, result, self.title, prediction_entries(result["layers"]))
+        load_group(
+            context,
+            result,
+            result["model"]["name"],
+            prediction_entries(result["layers"]),
+            self.groups,
+        )
         files = {name: str(Path(result["out"], f"{name}.tif")) for name in result["layers"]}
         return {name.upper(): files.get(name) for name in _OUTPUTS}

@@ -66,5 +66,5 @@ class PrepareScene(CommandAlgorithm):
         ]
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
-        load_group(context, result, self.title, scene_entries(result["channels"]))
+        load_group(context, result, "Scene", scene_entries(result["channels"]), self.groups)
         return {}

@@ -34,7 +34,7 @@ class ModelDialog(QDialog):
         self.tabs.addTab(training, "Train")
         self.tabs.addTab(self.library, "Library")
         QVBoxLayout(self).addWidget(self.tabs)
-        self.resize(1120, 700)
+        self.resize(1200, 700)
 
         self.form.submitted.connect(self.queue.add)
         self.queue.changed.connect(self._note_outputs)

@@ -1,6 +1,7 @@
 """Runs inside the real QGIS window: two sittings of an analyst, with pictures along the way."""
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def load(archive, out):
     wait_until(lambda: not dialog.busy)
     rows = [dialog.table.topLevelItem(n) for n in range(dialog.table.topLevelItemCount())]
     assert [row.text(1) for row in rows] == ["SAR", *["Chart"] * 5, "AMSR2", "Unusable"]
-    assert rows[1].text(4) == "100%, +12 h" or rows[1].text(4).startswith("9"), rows[1].text(4)
+    assert re.fullmatch(r"9\d%, -8 h", rows[1].text(4))
     assert (rows[5].text(4), rows[5].checkState(0)) == ("none", Qt.CheckState.Unchecked)
     picture(dialog, out, "load")
 
@@ -89,13 +90,13 @@ def load(archive, out):
     picture(iface.mainWindow(), out, "loaded")
 
 
+def image_extent():
+    layer = QgsProject.instance().mapLayersByName("SAR HH")[0]
+    return iface.mapCanvas().mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+
+
 def centre(across=0.0, up=0.0):
-    extent = QgsProject.instance().mapLayersByName("SAR HH")[0].extent()
-    extent = (
-        iface.mapCanvas()
-        .mapSettings()
-        .layerExtentToOutputExtent(QgsProject.instance().mapLayersByName("SAR HH")[0], extent)
-    )
+    extent = image_extent()
     return extent.center().x() + across * extent.width(), extent.center().y() + up * extent.height()
 
 
@@ -171,6 +172,9 @@ def use_library(dialog, out):
         dialog.library.predict.click()
         run_open_dialog(out, "predict")
 
+    groups = [group.name() for group in QgsProject.instance().layerTreeRoot().findGroups()]
+    assert groups[1] == "beta_all_x2 (simulated)"
+
     dialog.library.tune.click()
     for name, value in TINY.items():
         dialog.form.more.editors[name].setText(str(value))
@@ -187,13 +191,7 @@ def inspect(out):
     inspector = choose("Pixel inspector").inspector
     dock, canvas = inspector.dock, iface.mapCanvas()
     tidy_window()
-    canvas.zoomToFeatureExtent(
-        canvas.mapSettings().layerExtentToOutputExtent(
-            *(lambda layer: (layer, layer.extent()))(
-                QgsProject.instance().mapLayersByName("SAR HH")[0]
-            )
-        )
-    )
+    canvas.zoomToFeatureExtent(image_extent())
     settle()
     click(*centre())
     assert dock.traces[0].pixel.prediction_name == "mixture-decomp_all_K2_L1_x2"

@@ -45,5 +45,5 @@ def sentence(pixel: Mapping[str, Any]) -> str:
     if pixel["d_src"] < 1e-9:
         return "The agencies agree here."
     if pixel["t_b"] > pixel["t_w"]:
-        return "The agencies differ by more than their intervals are wide."
-    return "The intervals are wide, and the agencies differ by less than that."
+        return "Disagreement between the agencies outweighs the width of their intervals."
+    return "The width of the intervals outweighs the disagreement between agencies."

@@ -69,7 +69,7 @@ def predict(
         for file in reporter.track(sorted(folder.glob("*.tif")), "Compressing", 0.85, 1.0):
             _finish(file)
         write_manifest(folder, "prediction", manifest)
-    shown = ("simulated", "grid", "members", "layers")
+    shown = ("simulated", "grid", "members", "layers", "model")
     return {"out": str(out), "pixels": pixels, **{key: manifest[key] for key in shown}}
 
 

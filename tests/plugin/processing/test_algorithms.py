@@ -178,3 +178,10 @@ def test_a_selection_is_honoured_when_asked_for(project):
     ):
         values.update(PIXEL_SIZE=500, OUTPUT="TEMPORARY_OUTPUT")
         assert processing.run("sicmix:harmonize", values)["SHARED_KM2"] == area
+
+
+def test_the_example_model_goes_from_raw_files_to_a_map(made, tmp_path):
+    inputs = {"SAR": [made.sar], "AMSR2": [made.amsr2], "CHARTS": made.charts}
+    values = {**inputs, "MODEL": str(made.model), "prediction": str(tmp_path / "out")}
+    processing.run("sicmix:Raw files to map", values)
+    assert (tmp_path / "out/mean.tif").read_bytes() == (made.prediction / "mean.tif").read_bytes()

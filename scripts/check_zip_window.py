@@ -1,0 +1,71 @@
+"""The part of `check_zip.py` that runs inside the plain QGIS."""
+
+from __future__ import annotations
+
+import json
+from importlib.util import find_spec
+from pathlib import Path
+
+import processing
+import pyplugin_installer
+from qgis.core import QgsApplication, QgsProcessingException
+from qgis.utils import plugins
+
+from qgis_window import choose, settle, wait_until
+
+_TINY = {"MEMBERS": 1, "EPOCHS": 1, "ITERATIONS": 4, "BATCH": 4, "CROP": 32, "VALIDATION_CROPS": 4}
+
+
+def main(package: str, folder: str, wheels: str | None, cuda: bool) -> None:
+    present = [name for name in ("torch", "scipy", "pyqtgraph", "rasterio") if find_spec(name)]
+    _require(not present, f"this QGIS is not plain: it has {present}")
+    pyplugin_installer.instance().installFromZipFile(package)
+    _require("sicmix_plugin" in plugins, "the plugin did not start")
+    algorithms = QgsApplication.processingRegistry().providerById("sicmix").algorithms()
+
+    dock = choose("Load demo").inspector.dock
+    settle()
+    _require("predicted" in dock.plot.curves.drawn, "the demo's pixel was not drawn")
+    for suffix in ("png", "svg", "pdf"):
+        dock.export(Path(folder, f"figure.{suffix}"))
+    try:
+        processing.run("sicmix:check", {})
+        refusal = ""
+    except QgsProcessingException as error:
+        refusal = str(error)
+    _require("Set up" in refusal, f"an algorithm with no worker said: {refusal}")
+
+    setup = choose("Models…").dialogs["setup"]  # it opens by itself
+    setup.flavour.setCurrentIndex(int(cuda))
+    setup.wheels.setFilePath(wheels or "")
+    setup.start.click()
+    wait_until(lambda: setup.task is None, 1100)
+    _require(setup.status.text().startswith("Ready"), setup.report.toPlainText())
+
+    mean = _predict(Path(folder))
+    lines = [f"{len(algorithms)} algorithms", setup.status.text(), f"Predicted mean: {mean:.3f}"]
+    report = setup.report.toPlainText().splitlines()
+    Path(folder, "report.txt").write_text("\n".join([report[0], *report[-5:], *lines]), "utf-8")
+
+
+def _predict(folder: Path) -> float:
+    def run(name: str, **values: object) -> str:
+        return processing.run(f"sicmix:{name}", {**values, "OUTPUT": str(folder / name)})["OUTPUT"]
+
+    archive = run("simulate", SCENES=3, SIZE=64, NATIVE=True)
+    model = run("train", CATALOGUE=run("match", SAR=archive), **_TINY)
+    files = json.loads(Path(archive, "simulation.json").read_text("utf-8"))["scenes"][0]
+    inputs = {key.upper(): [f"{archive}/{files[key]}"] for key in ("sar", "amsr2")}
+    out = str(folder / "prediction")
+    processing.runAndLoadResults(
+        "sicmix:Raw files to map", {**inputs, "MODEL": model, "prediction": out}
+    )
+    grid = json.loads(Path(out, "prediction.json").read_text("utf-8"))["grid"]
+    point = f"{grid['left'] + 8000},{grid['top'] - 8000} [{grid['crs']}]"
+    found = processing.run("sicmix:inspect", {"FILES": [out], "POINT": point})["RESULT"]
+    return json.loads(found)[0]["prediction"]["mean"]
+
+
+def _require(condition: bool, otherwise: str) -> None:
+    if not condition:
+        raise RuntimeError(otherwise)

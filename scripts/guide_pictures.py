@@ -1,0 +1,113 @@
+"""Take the user guide's pictures in the real window, from simulated data."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from plugin_folder import ROOT
+from qgis_window import choose, click, run_in_qgis, settle, tidy_window, wait_until
+
+IMAGES = ROOT / "docs" / "images"
+
+
+def main(folder: str) -> None:
+    """Runs inside QGIS."""
+    from sicmix_plugin.jobs import set_working_folder
+
+    set_working_folder(folder)
+    _inspector()
+    setup = choose("Set up…").dialogs["setup"]
+    setup.create.setChecked(True)
+    setup.resize(640, 420)
+    _save(setup, "setup")
+
+    first = json.loads(Path(folder, "archive/simulation.json").read_text())["scenes"][0]
+    load = choose("Load data…").dialogs["load"]
+    load.add_paths(
+        [f"{folder}/archive/{n}" for n in (first["sar"], first["amsr2"], *first["charts"])]
+    )
+    wait_until(lambda: not load.busy)
+    load.resize(1000, 360)
+    _save(load, "load")
+
+    models = choose("Models…").dialogs["models"]
+    models.form.data.scenes.setFilePath(f"{folder}/catalogue")
+    models.form.inputs["sar"].setChecked(True)
+    models.form.lists["members"].setText("2")
+    models.form.more.editors["iterations"].setText("20")
+    wait_until(lambda: "about" in models.form.summary.text())
+    models.form.submit.click()
+    wait_until(lambda: len(models.queue.runs[1].history) > 11)
+    _save(models, "models")
+    wait_until(lambda: not models.queue.active)
+    models.tabs.setCurrentIndex(1)
+    models.resize(1200, 420)
+    _save(models, "library")
+
+
+def _inspector() -> None:
+    from qgis.core import QgsApplication, QgsProject
+    from qgis.utils import iface
+
+    inspector = choose("Load demo").inspector
+    dock, extent = inspector.dock, QgsProject.instance().mapLayersByName("SAR HH")[0].extent()
+    tidy_window()
+    iface.mapCanvas().setExtent(extent.scaled(1.04))
+
+    def click_at(across: float, up: float) -> None:
+        click(extent.xMinimum() + across * extent.width(), extent.yMinimum() + up * extent.height())
+
+    dock.toolbar.density.trigger()
+    _save(dock, "density")
+    dock.toolbar.cdf.trigger()
+    for place in ((0.3, 0.2), (0.6, 0.6)):
+        dock.toolbar.pin.trigger()
+        click_at(*place)
+    _save(dock, "pins")
+
+    dock.toolbar.unpin.trigger()
+    dock.toolbar.transect.trigger()
+    (dominant,) = QgsProject.instance().mapLayersByName("What dominates")
+    node = QgsProject.instance().layerTreeRoot().findLayer(dominant)
+    node.setItemVisibilityChecked(True)
+    node.setExpanded(True)
+    click_at(0.05, 0.65)
+    click_at(0.95, 0.1)
+    wait_until(lambda: dock.traces)
+    QgsApplication.setUITheme("Night Mapping")
+    _save(iface.mainWindow(), "transect")
+    QgsApplication.setUITheme("default")
+
+
+def _save(widget: Any, name: str) -> None:
+    """Without this computer's paths."""
+    from qgis.gui import QgsFileWidget
+
+    settle()
+    edits = {f.lineEdit(): f.lineEdit().text() for f in widget.findChildren(QgsFileWidget)}
+    for edit, path in edits.items():
+        edit.blockSignals(True)
+        edit.setText(path and f"…/{Path(path).name}")
+    widget.grab().save(str(IMAGES / f"{name}.png"))
+    for edit, path in edits.items():
+        edit.setText(path)
+        edit.blockSignals(False)
+
+
+def _take() -> None:
+    import sicmix
+    from sicmix.settings import SimulateSettings
+
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch, "SICMix")
+        settings = SimulateSettings(scenes=10, size=192, pixel_size=500, native=True)
+        sicmix.simulate(folder / "archive", settings)
+        sicmix.match([folder / "archive"], folder / "catalogue")
+        run_in_qgis(Path(__file__), folder / "qgis", True, folder=folder)
+
+
+if __name__ == "__main__":
+    _take()

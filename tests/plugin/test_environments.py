@@ -1,0 +1,64 @@
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+import package
+from sicmix_plugin import CORE, environments, worker
+from sicmix_plugin.environments import Recipe
+
+
+def create(recipe, said):
+    environments.create(recipe, said.append, lambda *_: None, lambda: False)
+
+
+def test_an_environment_is_made_from_a_folder_of_wheels(tmp_path):
+    """The wheels are empty ones of the right names. `make check-zip` installs the real ones."""
+    wanted = (CORE / "sicmix/dependencies.txt").read_text().splitlines()[1:]
+    for name in (line.partition(">")[0] for line in wanted):
+        with zipfile.ZipFile(tmp_path / f"{name}-99-py3-none-any.whl", "w") as wheel:
+            wheel.writestr(f"{name}.py", "")
+            for file, text in (
+                ("METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 99\n"),
+                ("WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
+                ("RECORD", ""),
+            ):
+                wheel.writestr(f"{name}-99.dist-info/{file}", text)
+    recipe, said = Recipe(Path(sys.executable), tmp_path / "à moi", wheels=tmp_path), []
+    create(recipe, said)
+    assert len(list(recipe.folder.rglob("torch.py"))) == 1
+    with pytest.raises(worker.WorkerError, match="worker"):  # and the check sees through them
+        worker.run(["check"], print, lambda: False, recipe.python)
+
+    (tmp_path / "torch-99-py3-none-any.whl").unlink()
+    with pytest.raises(worker.WorkerError, match="Installing the libraries failed"):
+        create(recipe, said)
+    assert "torch" in said[-1]
+
+
+def test_a_folder_of_something_else_is_never_cleared(tmp_path):
+    (tmp_path / "thesis.txt").write_text("mine")
+    with pytest.raises(worker.WorkerError, match="holds something else"):
+        create(Recipe(Path(sys.executable), tmp_path), [])
+    assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_the_zip_is_what_the_plugin_manager_wants(tmp_path):
+    (tmp_path / "sicmix_plugin-0.0.1.zip").touch()
+    file = package.build_zip(tmp_path)
+    assert list(tmp_path.iterdir()) == [file]
+    assert file.stat().st_size < 25e6
+    names = zipfile.ZipFile(file).namelist()
+    assert {name.split("/")[0] for name in names} == {"sicmix_plugin"}
+    needed = ("__init__.py", "metadata.txt", "LICENSE", "core/sicmix/cli/__init__.py")
+    assert {f"sicmix_plugin/{n}" for n in (*needed, "bundled/pyqtgraph/LICENSE.txt")} <= set(names)
+    assert not [name for name in names if name.endswith((".pyc", ".so", "requirements.txt"))]
+
+
+def test_install_turns_the_plugin_on_and_keeps_other_settings(tmp_path):
+    settings = tmp_path / "QGIS/QGIS3.ini"
+    settings.parent.mkdir()
+    settings.write_text("[PythonPlugins]\nother=true\n")
+    assert (package.install(tmp_path) / "metadata.txt").is_file()
+    assert {"other=true", "sicmix_plugin=true"} <= set(settings.read_text().splitlines())

@@ -18,9 +18,9 @@ def main(folder: str) -> None:
     from sicmix_plugin.jobs import set_working_folder
 
     set_working_folder(folder)
-    _inspector()
     setup = choose("Set up…").dialogs["setup"]
     setup.create.setChecked(True)
+    setup.report.clear()
     setup.resize(640, 420)
     _save(setup, "setup")
 
@@ -46,10 +46,14 @@ def main(folder: str) -> None:
     models.tabs.setCurrentIndex(1)
     models.resize(1200, 420)
     _save(models, "library")
+    for dialog in (setup, load, models):
+        dialog.close()
+    _inspector()
 
 
 def _inspector() -> None:
     from qgis.core import QgsApplication, QgsProject
+    from qgis.PyQt.QtCore import Qt
     from qgis.utils import iface
 
     inspector = choose("Load demo").inspector
@@ -79,7 +83,9 @@ def _inspector() -> None:
     wait_until(lambda: dock.traces)
     QgsApplication.setUITheme("Night Mapping")
     _save(iface.mainWindow(), "transect")
-    QgsApplication.setUITheme("default")
+    dock.toolbar.density.trigger()
+    iface.mainWindow().resizeDocks([dock], [270], Qt.Orientation.Horizontal)
+    _save(dock, "narrow")
 
 
 def _save(widget: Any, name: str) -> None:

@@ -52,7 +52,8 @@ def make_profile(home: Path, with_plugin: bool = True) -> None:
         settings = configparser.RawConfigParser()
         settings.optionxform = str  # type: ignore[assignment, method-assign]
         settings.read_dict(_PROFILE_SETTINGS)
-        settings["PythonPlugins"][PLUGIN] = str(with_plugin).lower()
+        if with_plugin:
+            settings["PythonPlugins"][PLUGIN] = "true"
         file.parent.mkdir(parents=True, exist_ok=True)
         with file.open("w", encoding="utf-8") as stream:
             settings.write(stream, space_around_delimiters=False)

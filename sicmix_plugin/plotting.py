@@ -98,7 +98,6 @@ class Figure(pyqtgraph.GraphicsLayoutWidget):
         super().__init__(parent)
         self.ci.setSpacing(0)
         self.ci.setContentsMargins(2, 6, 8, 2)
-        self.setAntialiasing(True)
         self.panels = [Panel(self.addPlot(row, 0, enableMenu=False)) for row in range(rows)]
         self.legend = ""  # as rich text, because pyqtgraph's own covers the curves or cannot wrap
         self._paint(*_theme())

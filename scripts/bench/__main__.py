@@ -5,10 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from bench import preparing
+from bench import clicking, preparing
 from plugin_folder import ROOT
 
-STAGES = {"prepare": preparing.run}
+STAGES = {"prepare": preparing.run, "click": clicking.run}
 
 
 def main() -> None:

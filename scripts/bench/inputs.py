@@ -57,6 +57,22 @@ class Inputs:
             self.prepare()
         return self.folder / "scene"
 
+    def model(self) -> Path:
+        """Three `quick` members, barely trained: their weights do not change their speed."""
+        if not (self.folder / "model").exists():
+            out = f"--out={self.folder / 'model'}"
+            measure_sicmix("train", self.scene(), "--epochs=1", "--iterations=30", out)
+        return self.folder / "model"
+
+    def predict(self, *options: str) -> Measurement:
+        out = f"--out={self.folder / 'prediction'}"
+        return measure_sicmix("predict", self.model(), self.scene(), out, "--overwrite", *options)
+
+    def prediction(self) -> Path:
+        if not (self.folder / "prediction").exists():
+            self.predict()
+        return self.folder / "prediction"
+
 
 def _write(folder: Path, shape: tuple[int, int]) -> None:
     grid = Grid(_FRAME_CRS, -1_700_000, 600_000, 40, *shape)

@@ -31,6 +31,7 @@ from sicmix_plugin.inspector.traces import Trace
 from sicmix_plugin.inspector.transect_plot import TransectPlot
 
 _INVITATION = "Click a prediction, a scene or an ice chart on the map."
+_CAPTION_PIXELS = 110
 _LINE_INVITATION = "Click along a line on the map. Right-click to start another."
 
 
@@ -78,6 +79,7 @@ class InspectorDock(QgsDockWidget):
         shown = traces and not self.along_a_line
         self.numbers.setHtml(readout.readout(traces, self._colours) if shown else self._caption())
         self.numbers.verticalScrollBar().setValue(scrolled)
+        self.numbers.setMaximumHeight(_CAPTION_PIXELS if self.along_a_line else 2**24 - 1)
         for action in (self.toolbar.save_figure, self.toolbar.save_numbers):
             action.setEnabled(bool(traces))
         self.toolbar.pin.setEnabled(bool(shown))

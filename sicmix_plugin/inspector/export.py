@@ -37,7 +37,6 @@ def save_figure(figure: Figure, path: Path, title: str, caption: str) -> None:
     path.write_bytes(b"")  # Qt's writers fail silently
     device = _device(path, size, figure.logicalDpiY())
     painter = QPainter(device)
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.fillRect(0, 0, size.width(), size.height(), QColor("white"))
     painter.translate(_MARGIN, _MARGIN)
     _write(painter, above)

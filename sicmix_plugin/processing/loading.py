@@ -51,7 +51,8 @@ def load_group(
 ) -> None:
     """Load layers of the output folder as a group, the first on top.
 
-    `fallback` names the group of a temporary folder. Processing would add to a group that is `taken`.
+    `fallback` names the group of a temporary folder.
+    Processing would add to a group whose name is `taken`.
     """
     folder, hints = Path(result["out"]), QgsProcessingUtils.LayerHint
     name = fallback if folder.name == "OUTPUT" else folder.name

@@ -21,6 +21,7 @@ def main(package: str, folder: str, wheels: str | None, cuda: bool) -> None:
     _require(not present, f"this QGIS is not plain: it has {present}")
     pyplugin_installer.instance().installFromZipFile(package)
     _require("sicmix_plugin" in plugins, "the plugin did not start")
+    _require(folder in str(find_spec("sicmix_plugin")), "another copy of the plugin was loaded")
     algorithms = QgsApplication.processingRegistry().providerById("sicmix").algorithms()
 
     dock = choose("Load demo").inspector.dock

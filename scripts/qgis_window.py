@@ -72,6 +72,7 @@ def run_in_qgis(
         finished = subprocess.run(
             [*command, "--code", str(starter)],
             env=environment,
+            cwd=home,  # QGIS would import a plugin from the current folder first
             capture_output=True,
             text=True,
             timeout=1200 if unattended else None,
@@ -85,9 +86,11 @@ def call(main: Callable[..., None], unattended: bool) -> None:
     errors: list[BaseException] = []
     if unattended:
         sys.excepthook = lambda kind, error, trace: errors.append(error)  # from Qt's slots
-    main(**json.loads(os.environ[_ARGUMENTS]))
-    if errors:
-        raise errors[0]
+    try:
+        main(**json.loads(os.environ[_ARGUMENTS]))
+    finally:
+        if errors:
+            raise errors[0]
     if unattended:
         os._exit(0)
 

@@ -19,7 +19,7 @@ def run(folder: Path) -> None:
 
     inputs, out = Inputs.of_size(folder, FULL), folder / "clicks.json"
     shown = {"prediction": inputs.prediction(), "charts": inputs.charts}
-    run_in_qgis(Path(__file__), folder / "qgis", True, out=out, **shown)
+    run_in_qgis(Path(__file__), folder / "qgis", True, (), out=out, **shown)
     for title, seconds in json.loads(out.read_text()).items():
         median, slow = 1000 * np.quantile(seconds, (0.5, 0.95))
         report(title, f"median {median:.0f} ms, 95th percentile {slow:.0f} ms")

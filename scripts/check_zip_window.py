@@ -56,7 +56,7 @@ def _predict(folder: Path) -> float:
     archive = run("simulate", SCENES=3, SIZE=64, NATIVE=True)
     model = run("train", CATALOGUE=run("match", SAR=archive), **_TINY)
     files = json.loads(Path(archive, "simulation.json").read_text("utf-8"))["scenes"][0]
-    inputs = {key.upper(): [f"{archive}/{files[key]}"] for key in ("sar", "amsr2")}
+    inputs = {"SAR": f"{archive}/{files['sar']}", "AMSR2": [f"{archive}/{files['amsr2']}"]}
     out = str(folder / "prediction")
     processing.runAndLoadResults(
         "sicmix:Raw files to map", {**inputs, "MODEL": model, "prediction": out}

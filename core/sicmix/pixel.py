@@ -94,7 +94,7 @@ class Pixel:
     def to_json(self) -> dict[str, Any]:
         statistics = label_statistics(*self.bounds(), self.bins)
         chances = [None] * len(self.labels)
-        if self.prediction and self.labels:
+        if self.prediction and self.prediction.kind != "point" and self.labels:
             chances = self.prediction.probability_of(*self.bounds()).tolist()
         return {
             "status": self.status,
@@ -181,7 +181,9 @@ class StoredPrediction(StoredGrid):
         super()._describe(pixel, window, read)
         bands = read(self.path / prediction_format.MEMBERS_FILE, window).ravel().astype(float)
         if pixel.prediction is None and np.isfinite(bands).all():
-            pixel.prediction = prediction_format.from_bands(bands, self.manifest["members"])
+            pixel.prediction = prediction_format.from_bands(
+                self.manifest["kind"], bands, self.manifest["members"]
+            )
             pixel.status, pixel.prediction_name = "sea", self.title
             pixel.cautions += self.manifest["cautions"]
         if self.scene and not pixel.has_channels:

@@ -67,6 +67,11 @@ def _seed() -> Any:
     return _number(int, 0, (0, 2**31 - 1), "Seed", "The same seed repeats a run.", advanced=True)
 
 
+def _sources() -> Any:
+    help = "Use only their labels, as in NIC,DMI. By default all."
+    return _setting(str, None, "Agencies", help, advanced=True)
+
+
 def _device() -> Any:
     return _setting(
         str,
@@ -346,6 +351,14 @@ class TrainSettings(Settings):
     matching_weight: float = _number(
         float, 1.0, (0, 1000), "Matching weight (λ)", "For mixture-decomp.", advanced=True
     )
+    sources: str | None = _sources()
+    reference: str = _setting(
+        str,
+        "NIC,DMI,CIS,NOAA",
+        "Reference agencies",
+        "hard learns from the first of these that labels a pixel. Others follow by name.",
+        advanced=True,
+    )
     epochs: int = _preset_value(int, (1, 10_000), "Epochs", "Each ends with a checkpoint.")
     iterations: int = _preset_value(int, (1, 1_000_000), "Iterations", "Batches an epoch.")
     batch: int = _preset_value(int, (2, 4096), "Batch size", "Crops a batch.")
@@ -379,8 +392,10 @@ class TrainSettings(Settings):
             if getattr(self, name) is None:
                 object.__setattr__(self, name, value)
 
-        if self.method == "beta" and self.components != 1:
-            raise InputError("The method beta has one component. For more, choose mixture.")
+        if METHODS[self.method].components == 1 and self.components != 1:
+            raise InputError(
+                f"The method {self.method} has no components. For them, choose mixture."
+            )
         stride = 2 ** len(self.stage_widths)
         if self.crop % stride:
             raise InputError(f"Crop size (--crop) is {self.crop}. Give a multiple of {stride}.")
@@ -431,6 +446,7 @@ class EvaluateSettings(Settings):
         choices=("test", "val", "train", "all"),
     )
     device: str = _device()
+    sources: str | None = _sources()
     sample: int = _number(
         int,
         100_000,

@@ -76,7 +76,7 @@ class DistributionPlot(Figure):
         self.legend = " &nbsp; ".join(self._keys)
 
     def _points(self, ensemble: Ensemble) -> np.ndarray:
-        return _DENSITY_EDGES if self._view.density else ensemble.curve_points
+        return _DENSITY_EDGES if self._view.density else ensemble.curve_points()
 
     def _shaped(self, at: np.ndarray, cdfs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """x and y in this view. Densities come from the CDF, so they stay finite at the ends."""
@@ -84,14 +84,20 @@ class DistributionPlot(Figure):
             return _DENSITY_MIDDLES, 200 * np.diff(cdfs)
         return 100 * at, 100 * cdfs
 
+    def _curve_of(self, ensemble: Ensemble) -> tuple[np.ndarray, np.ndarray]:
+        at, binned = self._points(ensemble), self._view.density and ensemble.kind == "categorical"
+        return self._shaped(at, ensemble.spread_cdfs(at).mean(0) if binned else ensemble.cdf(at))
+
     def _draw_prediction(self, ensemble: Ensemble) -> None:
         at = self._points(ensemble)
         mixture = ensemble if isinstance(ensemble, MixtureEnsemble) else None
-        parts = mixture.component_cdfs(at) if mixture else ensemble.member_cdfs(at)[:, None]
+        cdfs = ensemble.spread_cdfs if self._view.density else ensemble.member_cdfs
+        parts = mixture.component_cdfs(at) if mixture else cdfs(at)[:, None]
         x, parts = self._shaped(at, parts)
         members = parts.sum(1)
-        self.curves.curve("predicted", x, members.mean(0), pen(self.ink, 2.6), 3)
-        self._top = max(self._top, min(members.mean(0).max(), _TALLEST))
+        whole = members.mean(0) if mixture else self._curve_of(ensemble)[1]
+        self.curves.curve("predicted", x, whole, pen(self.ink, 2.6), 3)
+        self._top = max(self._top, min(whole.max(), _TALLEST))
         self._keys.append("<b>━━</b>&nbsp;Predicted")
         if len(self._traces) > 1:  # more lines would hide the comparison
             return
@@ -127,8 +133,7 @@ class DistributionPlot(Figure):
     def _draw_other(self, trace: Trace) -> None:
         name, colour, ensemble = escape(trace.name), trace.colour or "gray", trace.pixel.prediction
         if ensemble:
-            at = self._points(ensemble)
-            x, y = self._shaped(at, ensemble.cdf(at))
+            x, y = self._curve_of(ensemble)
             self._top = max(self._top, min(y.max(), _TALLEST))
             self.curves.curve(f"other {colour}", x, y, pen(colour, 2), 2)
             if len(name) == 1:

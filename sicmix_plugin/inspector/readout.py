@@ -50,7 +50,13 @@ def readout(traces: Sequence[Trace], colours: SourceColours) -> str:
         parts.append(_comparison(traces))
     if pixel.labels:
         rows = [_label_row(label, colours) for label in trace.values["labels"]]
-        titles = ("Source", "Code", "Interval", "Chance" * bool(pixel.prediction), "Time (UTC)")
+        titles = (
+            "Source",
+            "Code",
+            "Interval",
+            "Chance" * bool(trace.values.get("total")),
+            "Time (UTC)",
+        )
         parts.append(_table(titles, rows))
     if pixel.labels or pixel.prediction:
         rows = [

@@ -157,6 +157,8 @@ def _entries(
     given = values[key] if is_given(values, key) else []
     entries = []
     for value in given if isinstance(given, (list, tuple)) else [given]:
+        if not is_given({key: value}, key):  # as a model passes on an input that was left open
+            continue
         selected = False
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             value, selected = value.source.staticValue(), value.selectedFeaturesOnly

@@ -14,7 +14,7 @@ from sicmix.intervals import widened
 Self = TypeVar("Self", bound="Ensemble")
 
 # Closer toward the ends, where open water and full cover make a CDF steepest.
-CURVE_POINTS = (1 - np.cos(np.linspace(0, np.pi, 301))) / 2
+_CURVE_POINTS = (1 - np.cos(np.linspace(0, np.pi, 301))) / 2
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,6 @@ class Ensemble(ABC):
     """Equally likely members."""
 
     kind: ClassVar[str]
-    curve_points: ClassVar[np.ndarray] = CURVE_POINTS  # where to sample the CDF to draw it
 
     @abstractmethod
     def member_means(self) -> np.ndarray:
@@ -59,6 +58,14 @@ class Ensemble(ABC):
 
     @abstractmethod
     def decompose(self) -> Decomposition: ...
+
+    def curve_points(self) -> np.ndarray:
+        """Where to sample a single pixel's CDF, to draw it."""
+        return _CURVE_POINTS
+
+    def spread_cdfs(self, at: np.ndarray) -> np.ndarray:
+        """As `member_cdfs`, for a density: a class's mass is spread over its bin."""
+        return self.member_cdfs(at)
 
     def cdf(self, at: ArrayLike) -> np.ndarray:
         """The ensemble's CDF at P points: [..., P]."""
@@ -73,7 +80,7 @@ class Ensemble(ABC):
 
     def pixel_quantiles(self, levels: list[float]) -> np.ndarray:
         """For a single pixel."""
-        points = self.curve_points
+        points = self.curve_points()
         return np.interp(levels, np.maximum.accumulate(self.cdf(points)), points).clip(0, 1)
 
     def take(self: Self, pixels: np.ndarray) -> Self:

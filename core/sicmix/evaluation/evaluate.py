@@ -15,7 +15,7 @@ from sicmix.models.stored import Model
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
-from sicmix.scenes.scene import Scene, find_scenes
+from sicmix.scenes.scene import Scene, find_scenes, with_sources
 from sicmix.scores import in_table_units
 from sicmix.settings import EvaluateSettings, PredictSettings
 from sicmix.spreadsheets import write_table
@@ -54,7 +54,7 @@ def _scores(
     model: Model, paths: Sequence[PathLike], settings: EvaluateSettings, reporter: Reporter
 ) -> dict[str, Any]:
     split = None if settings.split == "all" else settings.split
-    scenes, cautions = _scorable(model, find_scenes(paths, split))
+    scenes, cautions = _scorable(model, with_sources(find_scenes(paths, split), settings.sources))
     if not scenes:
         raise InputError(
             f"{', '.join(map(str, paths))} has no {split or 'labelled'} scene to score. "
@@ -63,7 +63,7 @@ def _scores(
     for caution in cautions:
         reporter.warning(caution)
 
-    chance = settings.sample / sum(scene.manifest["pixels"]["labelled"] for scene in scenes)
+    chance = settings.sample / sum(scene.labelled_pixels for scene in scenes)
     predicting, scored = PredictSettings(device=settings.device), []
     with bounded_cache():
         for index, scene in enumerate(scenes):
@@ -87,7 +87,7 @@ def _scores(
 
 def _scorable(model: Model, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
     """The scenes that the model can be scored on, and what a reader of the scores should know."""
-    labelled = [scene for scene in scenes if scene.manifest["pixels"]["labelled"]]
+    labelled = [scene for scene in scenes if scene.labelled_pixels]
     usable = [scene for scene in labelled if set(model.inputs.channels) <= set(scene.channels)]
     for scene in usable or labelled:
         model.inputs.check(scene, f"the model {model.path}")

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import numpy as np
 
-from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.distributions.ensemble import Ensemble
 from sicmix.evaluation import totals
 from sicmix.evaluation.edges import BANDS, EdgeBands
 from sicmix.evaluation.sample import Columns, joined, pixel_columns
@@ -56,7 +56,7 @@ class SceneScores:
         self.samples = {key: joined(columns) for key, columns in parts.items()}
 
     def _add(
-        self, ensemble: MixtureEnsemble, midpoints: np.ndarray, rows: np.ndarray, bands: np.ndarray
+        self, ensemble: Ensemble, midpoints: np.ndarray, rows: np.ndarray, bands: np.ndarray
     ) -> None:
         pixel_km2 = (self.scene.grid.pixel_size / 1000) ** 2
         members, consensus = ensemble.member_means(), mean_of_present(midpoints)
@@ -74,7 +74,7 @@ class SceneScores:
 
 def _tiles(
     model: Model, scene: Scene, settings: PredictSettings, reporter: Reporter
-) -> Iterator[tuple[Window, np.ndarray, MixtureEnsemble, np.ndarray, np.ndarray]]:
+) -> Iterator[tuple[Window, np.ndarray, Ensemble, np.ndarray, np.ndarray]]:
     """For the labelled pixels of each tile: where they lie, their prediction and label sets."""
     predictor = TiledPredictor(model, scene, settings)
     for window in reporter.track(predictor.windows, "Scoring"):

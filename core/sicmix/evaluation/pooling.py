@@ -25,6 +25,7 @@ def pooled(scenes: Sequence[SceneScores], resamples: int, seed: int, reporter: R
     calibration = None
     if everything.sample.size:
         overall["constant_mae"] = everything.sample.constant_error()
+    if everything.sample.has_spread:
         observed = everything.sample.calibration(np.ones(everything.sample.size))
         calibration = {"levels": LEVELS.tolist(), "observed": observed.tolist()}
     overall["floor"] = _floor_row(np.sum(floor, 1))["floor"]

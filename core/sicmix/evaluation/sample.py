@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.distributions.ensemble import Ensemble
 from sicmix.evaluation import distances
 from sicmix.evaluation.distances import LEVELS
 from sicmix.evaluation.ranks import Ordering
@@ -21,13 +21,12 @@ _SHARED_TARGETS = ("t_b", "d_src")
 _DISAGREEMENT = 0.1 - 1e-9  # agencies count as disagreeing from this d_src up
 
 
-def pixel_columns(
-    ensemble: MixtureEnsemble, lower: np.ndarray, upper: np.ndarray
-) -> Iterator[Columns]:
+def pixel_columns(ensemble: Ensemble, lower: np.ndarray, upper: np.ndarray) -> Iterator[Columns]:
     """Each pixel's values against labels [P, A]: first all together, then each source alone."""
     predicted = ensemble.decompose().summary()
     masses = np.diff(ensemble.cdf(TENTHS.edges[1:-1]), prepend=0, append=1).clip(0)
-    predicted["entropy"] = distances.entropy(masses)
+    if "total" in predicted:
+        predicted["entropy"] = distances.entropy(masses)
     for part in (slice(None), *(slice(a, a + 1) for a in range(lower.shape[1]))):
         at = np.flatnonzero(np.isfinite(lower[:, part]).any(1))
         bounds = lower[at, part], upper[at, part]
@@ -56,6 +55,7 @@ class SampleScores:
 
     def __init__(self, columns: Columns) -> None:
         self._columns, self.size = columns, len(columns.get("mean", ()))
+        self.has_spread = "total" in columns
         self._kinds = [name for name in UNCERTAINTIES if name in columns]
         if self.size:
             self._shared = shared = np.isfinite(columns["t_b"])
@@ -71,7 +71,7 @@ class SampleScores:
         columns, errors = self._columns, self._columns["error"]
         scores = {name: _mean(columns[name], weights) for name in ("cramer", *self._kinds)}
         below = dict(zip(np.round(100 * LEVELS), self.calibration(weights)))
-        for share in COVERAGES if "total" in columns else ():
+        for share in COVERAGES if self.has_spread else ():
             scores[f"coverage_{share}"] = below[50 + share / 2] - below[50 - share / 2]
         best = self._orders["error"].area_under_risk(errors, weights)
         for name in self._kinds:

@@ -4,8 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
+from sicmix.distributions.discrete import CategoricalEnsemble, PointEnsemble
+from sicmix.distributions.ensemble import Ensemble
 from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.errors import InputError
 from sicmix.formats.packing import Packing
+from sicmix.intervals import TENTHS
 
 MEMBERS_FILE = "members.tif"
 
@@ -20,38 +24,57 @@ LAYER_TITLES = {
 
 DOMINANT, DOMINANT_TITLE = "dominant", "What dominates"
 
-_PARAMETERS = {
-    "weight": Packing.spanning(0.0, 1.0),
+_SHARE = Packing.spanning(0.0, 1.0)
+_MIXTURE_PARAMETERS = {
+    "weight": _SHARE,
     "logit mean": Packing.spanning(-10.0, 10.0),
     "log concentration": Packing.spanning(-1.0, 7.0),
+}
+KINDS: dict[str, type[Ensemble]] = {
+    kind.kind: kind for kind in (MixtureEnsemble, CategoricalEnsemble, PointEnsemble)
 }
 
 
 def layer_names(kind: str, components: int) -> list[str]:
     """An uncertainty that a method lacks has no layer."""
-    return [name for name in LAYER_TITLES if name != "u_b" or components > 1] + [DOMINANT]
+    if kind != MixtureEnsemble.kind:
+        return ["mean", "u_m"] + ["total"] * (kind == CategoricalEnsemble.kind)
+    return [*LAYER_TITLES, DOMINANT] if components > 1 else ["mean", "u_w", "u_m", "total"]
 
 
-def member_bands(members: int, components: int) -> dict[str, Packing]:
+def member_bands(kind: str, members: int, components: int) -> dict[str, Packing]:
     """The description and packing of each band of the members file, in order."""
-    return {
-        f"member {member + 1} {parameter} {component + 1}": packing
-        for member in range(members)
-        for parameter, packing in _PARAMETERS.items()
-        for component in range(components)
-    }
+    of_one = {"value": _SHARE}
+    if kind == CategoricalEnsemble.kind:
+        of_one = {f"probability of {100 * value:.0f}": _SHARE for value in TENTHS.values}
+    elif kind == MixtureEnsemble.kind:
+        parameters = _MIXTURE_PARAMETERS.items()
+        of_one = {
+            f"{name} {k + 1}": packing for name, packing in parameters for k in range(components)
+        }
+    return {f"member {m + 1} {name}": p for m in range(members) for name, p in of_one.items()}
 
 
-def to_bands(ensemble: MixtureEnsemble) -> np.ndarray:
-    """[R, K, ...] to [R × 3 × K, ...]."""
-    alpha, beta = ensemble.alpha, ensemble.beta
-    parameters = np.stack([ensemble.weight, np.log(alpha / beta), np.log(alpha + beta)], 1)
-    return parameters.reshape(-1, *alpha.shape[2:])
+def to_bands(ensemble: Ensemble) -> np.ndarray:
+    """Some pixels [P] as bands [B, P]."""
+    if isinstance(ensemble, MixtureEnsemble):
+        alpha, beta = ensemble.alpha, ensemble.beta
+        values = np.stack([ensemble.weight, np.log(alpha / beta), np.log(alpha + beta)], 1)
+    else:
+        (values,) = ensemble.parameters().values()
+    return values.reshape(-1, values.shape[-1])
 
 
-def from_bands(bands: np.ndarray, members: int) -> MixtureEnsemble:
-    """The inverse of `to_bands`."""
-    parameters = bands.reshape(members, len(_PARAMETERS), -1, *bands.shape[1:])
+def from_bands(kind: str, bands: np.ndarray, members: int) -> Ensemble:
+    """The inverse of `to_bands`, for bands [B, ...]."""
+    if kind not in KINDS:
+        raise InputError(f"A prediction is of the unknown kind {kind}. Update SICMix.")
+    if kind == PointEnsemble.kind:
+        return PointEnsemble(bands)
+    if kind == CategoricalEnsemble.kind:
+        masses = bands.reshape(members, -1, *bands.shape[1:])
+        return CategoricalEnsemble(masses / masses.sum(1, keepdims=True))
+    parameters = bands.reshape(members, len(_MIXTURE_PARAMETERS), -1, *bands.shape[1:])
     weight, logit_mean, log_concentration = np.moveaxis(parameters, 1, 0)
     concentration = np.exp(log_concentration)
     return MixtureEnsemble(

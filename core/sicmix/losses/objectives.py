@@ -1,24 +1,46 @@
-"""What training minimizes. Each takes the mixtures [P, K] of the labelled items."""
+"""What training minimizes. Each takes a head's output for the labelled items."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 from torch import Tensor
 
+from sicmix.losses import baselines
 from sicmix.losses.cramer import distance_to_targets
 from sicmix.losses.targets import IntervalTargets
+from sicmix.methods import METHODS, Method
 from sicmix.networks.heads import BetaMixture
 
+LOSSES: dict[str, Callable[[Any, IntervalTargets], Tensor]] = {
+    "cramer": distance_to_targets,
+    "mean likelihood": baselines.mean_likelihood,
+    "span likelihood": baselines.span_likelihood,
+    "reference class": baselines.reference_class,
+    "consensus class": baselines.consensus_class,
+    "soft classes": baselines.soft_classes,
+    "outside interval": baselines.outside_interval,
+    "farther bound": baselines.farther_bound,
+}
 _EPSILON = 1e-6  # keeps the slope of the square root finite at zero variance
+
+
+def method_loss(
+    method: Method, output: Any, targets: IntervalTargets, matching_weight: float = 1.0
+) -> Tensor:
+    """Zero with no labels."""
+    loss = LOSSES[method.loss](output, targets).sum() / max(len(targets.rows), 1)
+    if method.matching and matching_weight:
+        loss = loss + matching_weight * decomposition_matching(output, targets)
+    return loss
 
 
 def mixture_loss(
     mixture: BetaMixture, targets: IntervalTargets, matching_weight: float = 1.0
 ) -> Tensor:
-    """The mean Cramér distance, plus λ times decomposition matching. Zero with no labels."""
-    loss = distance_to_targets(mixture, targets).sum() / max(len(targets.rows), 1)
-    if matching_weight:
-        loss = loss + matching_weight * decomposition_matching(mixture, targets)
-    return loss
+    """The mean Cramér distance, plus λ times decomposition matching."""
+    return method_loss(METHODS["mixture-decomp"], mixture, targets, matching_weight)
 
 
 def decomposition_matching(mixture: BetaMixture, targets: IntervalTargets) -> Tensor:

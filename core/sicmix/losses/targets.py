@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from sicmix.errors import InputError
-from sicmix.intervals import distinct_sets, label_statistics
+from sicmix.intervals import bin_masses, distinct_sets, label_statistics, widened
 from sicmix.losses.legendre import TERMS, target_series
 
 _SETS_AT_ONCE = 4096
@@ -29,6 +29,13 @@ class IntervalTargets(NamedTuple):
     within_variance: Tensor  # [S] t_w²
     between_variance: Tensor  # [S] t_b², zero with one source
     shared: Tensor  # [S] 1 with two sources or more, else 0
+    bounds: Tensor  # [S, A, 2], 0 and 1 for an absent source
+    source_weight: Tensor  # [S, A], 0 for an absent source; the others share 1
+    wide_bounds: Tensor  # [S, A, 2] with exact labels widened
+    wide_span: Tensor  # [S, 2] the least interval that holds them all, likewise
+    masses: Tensor  # [S, 11] the mean harmonized distribution
+    reference_bin: Tensor  # [S] the tenth of the first present source's midpoint
+    consensus_bin: Tensor  # [S] that of m̄
 
     @classmethod
     def from_sets(
@@ -56,6 +63,7 @@ class IntervalTargets(NamedTuple):
             torch.from_numpy(rows[positions].astype(np.int64)),
             *(torch.from_numpy(part).nan_to_num().to(dtype) for part in (coefficients, tail)),
             *torch.from_numpy(summary).nan_to_num().to(dtype),
+            *_for_baselines(lower, upper, summary[0], dtype),
         )
 
     @classmethod
@@ -82,3 +90,20 @@ class IntervalTargets(NamedTuple):
     def select(self, values: Tensor) -> Tensor:
         """The labelled items of a batch: [..., F] to [P, F]."""
         return values.reshape(-1, values.shape[-1]).index_select(0, self.positions)
+
+
+def _for_baselines(
+    lower: np.ndarray, upper: np.ndarray, consensus: np.ndarray, dtype: torch.dtype
+) -> list[Tensor]:
+    if not lower.shape[1]:
+        lower = upper = np.full((len(lower), 1), np.nan)
+    present = np.isfinite(lower)
+    weight = present / np.maximum(present.sum(1, keepdims=True), 1)
+    low, high = np.where(present, lower, 0), np.where(present, upper, 1)
+    span = np.nan_to_num(np.fmin.reduce(lower, 1)), np.nan_to_num(np.fmax.reduce(upper, 1), nan=1)
+    ends = [np.stack(pair, -1) for pair in ((low, high), widened(low, high), widened(*span))]
+    masses = (weight[..., None] * bin_masses(low, high)).sum(1)
+    first = np.take_along_axis(low + high, present.argmax(1)[:, None], 1)[:, 0] / 2
+    bins = [bin_masses(value, value).argmax(-1) for value in (first, np.nan_to_num(consensus))]
+    reals = (torch.from_numpy(part).to(dtype) for part in (ends[0], weight, *ends[1:], masses))
+    return [*reals, *map(torch.from_numpy, bins)]

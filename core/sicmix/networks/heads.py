@@ -8,6 +8,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from sicmix.intervals import TENTHS
+
 MEAN_MARGIN = 1e-4  # μ stays this far inside (0, 1)
 LEAST_CONCENTRATION, MOST_CONCENTRATION = 0.5, 1000.0  # bounds on κ = α + β
 
@@ -22,6 +24,9 @@ class BetaMixture(NamedTuple):
     def mean(self) -> Tensor:
         """μ, [...]."""
         return (self.weight * self.alpha / (self.alpha + self.beta)).sum(-1)
+
+    def parameters(self) -> tuple[Tensor, ...]:
+        return tuple(self)
 
     def variances(self) -> tuple[Tensor, Tensor]:
         """s_w² within the components and s_b² between them, each [...]."""
@@ -54,4 +59,47 @@ class BetaMixtureHead(nn.Module):
         return BetaMixture(raw_weight.softmax(-1), mean * concentration, rest * concentration)
 
 
-HEADS = {"beta-mixture": BetaMixtureHead}
+class Classes(NamedTuple):
+    """Evenly spaced values from 0 to 1, [..., J]."""
+
+    log_probabilities: Tensor
+
+    def mean(self) -> Tensor:
+        logs = self.log_probabilities
+        return logs.exp() @ torch.linspace(
+            0, 1, logs.shape[-1], dtype=logs.dtype, device=logs.device
+        )
+
+    def parameters(self) -> tuple[Tensor, ...]:
+        return (self.log_probabilities.exp(),)
+
+
+class ClassesHead(nn.Module):
+    def __init__(self, features: int, _components: int = 1) -> None:
+        super().__init__()
+        self.linear = nn.Linear(features, len(TENTHS.values))
+
+    def forward(self, features: Tensor) -> Classes:
+        return Classes(self.linear(features).log_softmax(-1))
+
+
+class Point(NamedTuple):
+    value: Tensor
+
+    def mean(self) -> Tensor:
+        return self.value
+
+    def parameters(self) -> tuple[Tensor, ...]:
+        return tuple(self)
+
+
+class PointHead(nn.Module):
+    def __init__(self, features: int, _components: int = 1) -> None:
+        super().__init__()
+        self.linear = nn.Linear(features, 1)
+
+    def forward(self, features: Tensor) -> Point:
+        return Point(self.linear(features)[..., 0].sigmoid())
+
+
+HEADS = {"beta-mixture": BetaMixtureHead, "categorical": ClassesHead, "point": PointHead}

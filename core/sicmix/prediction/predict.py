@@ -75,7 +75,7 @@ def predict(
 
 def _write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[str, Any]) -> int:
     """Returns the number of pixels predicted."""
-    packings = member_bands(manifest["members"], manifest["components"])
+    packings = member_bands(manifest["kind"], manifest["members"], manifest["components"])
     sources, pixels = manifest["labels"]["sources"], 0
     with ExitStack() as files:
 

@@ -12,9 +12,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from sicmix.distributions.mixture import MixtureEnsemble
+from sicmix.distributions.ensemble import Ensemble
 from sicmix.formats.grid import Grid, Window
+from sicmix.formats.prediction import KINDS
 from sicmix.formats.scene import Status
+from sicmix.methods import METHODS
 from sicmix.models.devices import choose_device
 from sicmix.models.stored import Model
 from sicmix.scenes.scene import Scene
@@ -26,13 +28,14 @@ class Tile:
     window: Window  # on the output grid
     status: np.ndarray  # [H, W]; sea is exactly where there is a prediction
     labels: np.ndarray  # [A, H, W]
-    ensemble: MixtureEnsemble | None  # [R, K, P] for the P sea pixels, if any
+    ensemble: Ensemble | None  # for the sea pixels, if any
 
 
 class TiledPredictor:
     def __init__(self, model: Model, scene: Scene, settings: PredictSettings) -> None:
         model.inputs.check(scene, f"the model {model.path}")
         self._inputs, self._scene, self._step = model.inputs, scene, settings.step
+        self._kind = KINDS[METHODS[model.method].kind]
         self._device = choose_device(settings.device)
         self._members = model.load_members(self._device)
         self._stride, self._margin = self._members[0].unet.stride, self._members[0].unet.margin
@@ -77,11 +80,12 @@ class TiledPredictor:
         return Window(top, left, bottom - top, right - left).clipped(height, width)
 
     @torch.inference_mode()
-    def _run(self, image: np.ndarray, wanted: np.ndarray) -> MixtureEnsemble:
+    def _run(self, image: np.ndarray, wanted: np.ndarray) -> Ensemble:
         images = torch.from_numpy(image[None]).to(self._device)
         positions = torch.from_numpy(np.flatnonzero(wanted)).to(self._device)
-        mixtures = [
-            torch.stack(member.head(member(images).flatten(0, 2).index_select(0, positions))).cpu()
-            for member in self._members
-        ]
-        return MixtureEnsemble(*torch.stack(mixtures, 1).transpose(2, 3).contiguous().numpy())
+        outputs = (
+            m.head(m(images).flatten(0, 2).index_select(0, positions)) for m in self._members
+        )
+        by_parameter = zip(*(output.parameters() for output in outputs))
+        stacked = (torch.stack([part.movedim(0, -1) for part in parts]) for parts in by_parameter)
+        return self._kind(*(parameter.cpu().numpy() for parameter in stacked))

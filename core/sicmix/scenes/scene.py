@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 from rasterio.io import DatasetReader
@@ -32,6 +34,9 @@ class Scene:
         self.table = LabelTable.from_json(self.manifest["labels"])
         self.channels: tuple[str, ...] = tuple(self.manifest["channels"])
         self.simulated: bool = self.manifest["simulated"]
+        self.labelled_pixels: int = self.manifest["pixels"]["labelled"]
+        self.shared_pixels: int = self.manifest["pixels"]["shared"]
+        self._bands = list(range(len(self.table.sources)))
         self._files: dict[str, DatasetReader] = {}
 
     def read_channels(self, window: Window, names: Sequence[str]) -> np.ndarray:
@@ -57,7 +62,26 @@ class Scene:
         """Entry numbers [A, H, W] into `table`."""
         if not self.table.sources:
             return np.zeros((0, window.height, window.width), np.uint16)
-        return self._read_codes(LABELS_FILE, window)
+        return self._read_codes(LABELS_FILE, window)[self._bands]
+
+    def choose_sources(self, only: str | None, first: str = "") -> None:
+        """Keep the labels of the sources in `only`, or of all, with those in `first` leading."""
+        names, overlap = (
+            [n.lower() for n in self.manifest["labels"]["sources"]],
+            self.manifest["overlap"],
+        )
+        leading = listed(first)
+        self._bands = sorted(
+            (band for band, name in enumerate(names) if not only or name in listed(only)),
+            key=lambda band: ([*leading, names[band]].index(names[band]), names[band]),
+        )
+        sources = tuple(self.manifest["labels"]["sources"][band] for band in self._bands)
+        self.table = replace(self.table, sources=sources)
+        if len(sources) < len(names):  # exact for up to two sources, and close enough for more
+            own = [overlap[band][band] for band in self._bands]
+            shared = sum(overlap[a][b] for a, b in combinations(self._bands, 2))
+            self.labelled_pixels = max([sum(own) - shared, *own])
+            self.shared_pixels = min(shared, self.labelled_pixels)
 
     def close(self) -> None:
         """Let go of the files. A later read opens them again."""
@@ -83,6 +107,23 @@ class Scene:
                 raise InputError(f"The scene {self.path} lacks {name}. Copy the whole folder.")
             self._files[name] = open_geotiff(self.path / name)
         return self._files[name]
+
+
+def listed(names: str) -> list[str]:
+    return [name.strip().lower() for name in names.split(",")]
+
+
+def with_sources(scenes: list[Scene], only: str | None, first: str = "") -> list[Scene]:
+    """See `Scene.choose_sources`. Scenes that `only` leaves without labels are dropped."""
+    known = {name.lower(): name for scene in scenes for name in scene.table.sources}
+    if only and scenes and (unknown := set(listed(only)) - set(known)):
+        raise InputError(
+            f"--sources names {', '.join(sorted(unknown))}, but the scenes have only "
+            f"{', '.join(sorted(known.values()))}."
+        )
+    for scene in scenes:
+        scene.choose_sources(only, first)
+    return [scene for scene in scenes if scene.labelled_pixels or not only]
 
 
 def find_scenes(paths: Sequence[PathLike], split: str | None = None) -> list[Scene]:

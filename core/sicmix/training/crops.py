@@ -42,7 +42,7 @@ class CropBatches(Dataset[Batch]):
     ) -> None:
         self._scenes, self._inputs = scenes, inputs
         self._side, self._size, self._seed = side, size, seed
-        labelled = np.array([scene.manifest["pixels"]["labelled"] for scene in scenes], float)
+        labelled = np.array([scene.labelled_pixels for scene in scenes], float)
         self._chances = labelled / labelled.sum()
         self._open: OrderedDict[int, Scene] = OrderedDict()
 

@@ -49,7 +49,7 @@ def train(
     if base and base.path.resolve() == target:
         raise InputError(f"{out} is the model to start from. Give the new one another name.")
     settings = settings_like(base, settings) if base else settings
-    splits = open_splits(scenes, validation, settings.channels, reporter)
+    splits = open_splits(scenes, validation, settings, reporter)
     if base:
         base.inputs.check(splits.training[0], f"the model {base.path}")
         splits = replace(splits, inputs=base.inputs)
@@ -94,7 +94,7 @@ def train(
 
 def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
     cautions = []
-    if not any(scene.manifest["pixels"]["shared"] for scene in splits.training):
+    if settings.components > 1 and not any(scene.shared_pixels for scene in splits.training):
         cautions.append(UNSUPERVISED)
     if settings.members == 1:
         cautions.append("This model has one member, so its u_m is zero.")

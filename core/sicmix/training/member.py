@@ -13,7 +13,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from sicmix.errors import InputError
-from sicmix.losses.objectives import mixture_loss
+from sicmix.losses.objectives import method_loss
 from sicmix.methods import METHODS
 from sicmix.models.network import Member
 from sicmix.reporting import Reporter
@@ -72,9 +72,10 @@ class MemberTrainer:
         settings = self.settings
         annealing = (1 + math.cos(math.pi * number / (settings.epochs * settings.iterations))) / 2
         self.optimizer.param_groups[0]["lr"] = settings.learning_rate * annealing
-        mixture = self.member.head(batch.targets.select(self.member(batch.images)))
-        weight = settings.matching_weight if METHODS[settings.method].matching else 0.0
-        loss = mixture_loss(mixture, batch.targets, weight)
+        output = self.member.head(batch.targets.select(self.member(batch.images)))
+        loss = method_loss(
+            METHODS[settings.method], output, batch.targets, settings.matching_weight
+        )
         self.optimizer.zero_grad()
         loss.backward()
         self.optimizer.step()

@@ -14,7 +14,8 @@ from sicmix.formats.scene import AMSR2_CHANNELS, SAR_CHANNELS
 from sicmix.models.inputs import ModelInputs
 from sicmix.reporting import Reporter
 from sicmix.scenes.moments import Moments
-from sicmix.scenes.scene import Scene, find_scenes
+from sicmix.scenes.scene import Scene, find_scenes, with_sources
+from sicmix.settings import TrainSettings
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,10 @@ class Splits:
 
 
 def open_splits(
-    training: Sequence[PathLike], validation: Sequence[PathLike], channels: str, reporter: Reporter
+    training: Sequence[PathLike],
+    validation: Sequence[PathLike],
+    settings: TrainSettings,
+    reporter: Reporter,
 ) -> Splits:
     """A catalogue brings its own validation scenes, unless others are given."""
     catalogues = list(filter(is_catalogue, training))
@@ -38,7 +42,12 @@ def open_splits(
     given = find_scenes(training, "train")
     if catalogues and not given:
         raise InputError(f"{catalogues[0]} has no training scene. Check its split column.")
-    if catalogues:
+    usable, channels = (
+        with_sources(given + held_out, settings.sources, settings.reference),
+        settings.channels,
+    )
+    given, held_out = ([scene for scene in part if scene in usable] for part in (given, held_out))
+    if catalogues and given:
         given, held_out = _with_usual_channels(given, held_out, channels, reporter)
     held_paths = {scene.path.resolve() for scene in held_out}
     kept = [scene for scene in given if scene.path.resolve() not in held_paths]
@@ -55,7 +64,7 @@ def open_splits(
     scenes, first = kept + held_out, kept[0]
     inputs = _standardization(kept, _chosen_channels(channels, scenes, reporter))
     for scene in scenes:
-        if not scene.manifest["pixels"]["labelled"]:
+        if not scene.labelled_pixels:
             raise InputError(f"{scene.path} has no labels. Prepare it again with --chart.")
         inputs.check(scene, f"a model of {first.path.name}")
         if scene.table.convention != first.table.convention:

@@ -67,7 +67,7 @@ def test_the_weights_kept_are_those_of_the_best_epoch(tmp_path, tiny, reporter):
     sicmix.train(training, model, settings, validation=validation)
     errors = [row["val_mae"] for row in manifest(model)["members"][0]["history"]]
     assert min(errors) < errors[-1]
-    splits = open_splits(training, validation, "all", reporter)
+    splits = open_splits(training, validation, settings, reporter)
     trainer = MemberTrainer(0, 7, settings, torch.device("cpu"))
     trainer.member.load_state_dict(load_file(model / "member-1.safetensors"))
     assert trainer.validation_error(splits) == pytest.approx(min(errors))

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from qgis.PyQt.QtGui import QImage
 
+from sicmix.distributions.discrete import CategoricalEnsemble, PointEnsemble
 from sicmix.distributions.mixture import MixtureEnsemble
 from sicmix.formats.labels import Label
 from sicmix.pixel import Pixel
@@ -105,3 +106,19 @@ def test_the_figure_and_the_numbers_are_exported(dock, tmp_path):
         here, pinned = csv.DictReader(file)
     assert (here["cdf_at_50_percent"], here["NIC probability_percent"]) == ("37.5", "20")
     assert (pinned["name"], pinned["mean_percent"], pinned["NIC code"]) == ("A", "", "46")
+
+
+def test_a_categorical_model_shows_its_steps_and_a_point_model_its_point(dock):
+    masses = np.zeros((1, 11))
+    masses[0, [3, 6]] = 0.25, 0.75
+    for ensemble, at, expected in (
+        (CategoricalEnsemble(masses), [29.9, 30.1, 59.9, 60.1], [0, 25, 25, 100]),
+        (PointEnsemble(np.array([0.4, 0.5])), [41, 44.9, 45.1], [0, 0, 100]),
+    ):
+        dock.show_traces([Trace(Pixel("sea", LABELS, prediction=ensemble), (0, 80))])
+        assert np.interp(at, *dock.plot.curves.drawn["predicted"].getData()) == pytest.approx(
+            expected
+        )
+        text = " ".join(dock.numbers.toPlainText().split())
+        assert "ub –" in text
+        assert ("40–60% 75%" in text) == (ensemble.kind == "categorical")

@@ -181,7 +181,7 @@ def test_a_selection_is_honoured_when_asked_for(project):
 
 
 def test_the_example_model_goes_from_raw_files_to_a_map(made, tmp_path):
-    inputs = {"SAR": [made.sar], "AMSR2": [made.amsr2], "CHARTS": made.charts}
+    inputs = {"SAR": made.sar, "AMSR2": [made.amsr2], "CHARTS": made.charts}
     values = {**inputs, "MODEL": str(made.model), "prediction": str(tmp_path / "out")}
     processing.run("sicmix:Raw files to map", values)
     assert (tmp_path / "out/mean.tif").read_bytes() == (made.prediction / "mean.tif").read_bytes()

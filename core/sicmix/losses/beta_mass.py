@@ -1,0 +1,78 @@
+"""The log of a Beta's mass on an interval, with gradients, far into the tails.
+
+In t = logit y the density is log-concave, so Gauss nodes are laid only where it is within e⁻¹⁴ of
+its greatest value on the interval. Next to 0 and 1, where a shape below 1 has a pole, a short
+series takes over. The nodes carry no gradient, since the integral does not depend on them.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import logsigmoid
+
+_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(20)
+_DROP, _NEWTON_STEPS = 14.0, 3
+_SERIES_REACH, _SERIES_TERMS = 0.2, 7  # each term is at most a fifth of the last
+_NOTHING = -1e30
+
+
+def log_beta_mass(alpha: Tensor, beta: Tensor, lower: Tensor, upper: Tensor) -> Tensor:
+    """log P(lower ≤ Y ≤ upper) for Y ~ Beta(α, β), where lower < upper. All broadcast together."""
+    with torch.no_grad():
+        size = alpha + beta + 2
+        near_zero = torch.minimum(_SERIES_REACH * (alpha + 1) / size, upper)
+        near_one = torch.minimum(_SERIES_REACH * (beta + 1) / size, 1 - lower)
+        start = torch.logit(torch.where(lower > 0, lower, near_zero))
+        end = torch.where(upper < 1, torch.logit(upper), -torch.logit(near_one))
+        start, end = _where_it_matters(alpha, beta, start, torch.maximum(end, start))
+        half = (end - start)[..., None] / 2
+        nodes, weights = (
+            torch.as_tensor(v, dtype=half.dtype).to(half.device) for v in (_NODES, _WEIGHTS)
+        )
+        at = start[..., None] + half * (1 + nodes)
+        log_y = logsigmoid(at)
+        log_rest = log_y - at
+    inner = torch.addcmul(weights.log(), alpha[..., None], log_y).addcmul(beta[..., None], log_rest)
+    parts = (
+        _log_sum(inner) + half[..., 0].log().clamp(min=_NOTHING),
+        torch.where(lower > 0, _NOTHING, _from_the_end(alpha, beta, near_zero)),
+        torch.where(upper < 1, _NOTHING, _from_the_end(beta, alpha, near_one)),
+    )
+    log_beta = alpha.lgamma() + beta.lgamma() - (alpha + beta).lgamma()
+    return _log_sum(torch.stack(parts, -1)) - log_beta
+
+
+def _log_sum(logs: Tensor) -> Tensor:
+    """torch's own has a gradient that adds up to 1 only as closely as its result is rounded."""
+    top = logs.detach().amax(-1, keepdim=True)
+    return (logs - top).exp().sum(-1).log() + top[..., 0]
+
+
+def _from_the_end(alpha: Tensor, beta: Tensor, reach: Tensor) -> Tensor:
+    """log ∫ y^(α−1) (1 − y)^(β−1) from 0 to `reach`, by DLMF 8.17.8."""
+    series, size = torch.ones_like(reach), alpha + beta
+    for n in reversed(range(_SERIES_TERMS)):
+        series = 1 + series * reach * (size + n) / (alpha + (n + 1))
+    return alpha * reach.log() + beta * (-reach).log1p() + (series / alpha).log()
+
+
+def _where_it_matters(
+    alpha: Tensor, beta: Tensor, start: Tensor, end: Tensor
+) -> tuple[Tensor, Tensor]:
+    size = alpha + beta
+    peak = (alpha / beta).log().clamp(start, end)
+    floor = size * logsigmoid(peak) - beta * peak - _DROP
+    guess = (2 * _DROP / (size * peak.sigmoid() * (-peak).sigmoid())).sqrt()
+
+    def edge(side: int, least: Tensor, most: Tensor) -> Tensor:
+        """On a concave function Newton's steps err outward, so no mass is cut off."""
+        at = (peak + side * guess).clamp(least, most)
+        for _ in range(_NEWTON_STEPS):
+            excess = size * logsigmoid(at) - beta * at - floor
+            descent = (side * (size * at.sigmoid() - alpha)).clamp(min=1e-12)
+            at = (at + side * excess / descent).clamp(least, most)
+        return at
+
+    return edge(-1, start, peak), edge(1, peak, end)

@@ -1,6 +1,6 @@
 RUN := scripts/run
 
-.PHONY: demo test lint env bench package install check-zip
+.PHONY: demo test lint env bench package install check-zip study
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -30,3 +30,11 @@ install:
 
 check-zip:
 	$(RUN) python scripts/check_zip.py
+
+# Each step leaves what is done as it is, so this goes on where it stopped.
+study: study/archive
+	$(RUN) sicmix match study/archive --out study/catalogue
+	$(RUN) sicmix study study/catalogue --settings resources/study.ini --out study/results
+
+study/archive:
+	$(RUN) sicmix simulate --scenes 60 --size 192 --pixel-size 500 --out $@

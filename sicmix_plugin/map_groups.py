@@ -140,9 +140,7 @@ def _joined(fields: Sequence[str]) -> str:
 def _class_of(reading: Reading) -> styles.Stop | None:
     if reading.interval is None:
         return styles.STATUS.stops[0] if reading.land else None
-    middle = round(50 * sum(reading.interval), 6)
-    # One tenth is already drift ice, though it lies on open water's bound.
-    return next(s for s in styles.CONCENTRATION.stops if middle < s.value + 1e-6 * (s.value > 10))
+    return styles.concentration_class(sum(reading.interval) / 2)
 
 
 def _fill(colour: str) -> QgsFillSymbol:

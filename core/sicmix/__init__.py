@@ -16,7 +16,9 @@ if TYPE_CHECKING:
     from sicmix.archive.match import match
     from sicmix.charts.unpacking import unpack
     from sicmix.checking import check
+    from sicmix.comparison.compare import agreement
     from sicmix.evaluation.evaluate import evaluate
+    from sicmix.experiments.study import study
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
     from sicmix.prediction.predict import predict
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
     from sicmix.training.ensemble import train
 
 _HOMES = {
+    "agreement": "sicmix.comparison.compare",
     "check": "sicmix.checking",
     "cramer_distance": "sicmix.losses.cramer",
     "describe": "sicmix.archive.describing",
@@ -36,6 +39,7 @@ _HOMES = {
     "predict": "sicmix.prediction.predict",
     "prepare": "sicmix.scenes.prepare",
     "simulate": "sicmix.simulation.archive",
+    "study": "sicmix.experiments.study",
     "train": "sicmix.training.ensemble",
     "unpack": "sicmix.charts.unpacking",
 }
@@ -43,6 +47,7 @@ _HOMES = {
 __all__ = [
     "InputError",
     "__version__",
+    "agreement",
     "check",
     "cramer_distance",
     "describe",
@@ -53,6 +58,7 @@ __all__ = [
     "predict",
     "prepare",
     "simulate",
+    "study",
     "train",
     "unpack",
 ]

@@ -22,7 +22,17 @@ from sicmix.training.crops import Batch
 from sicmix.training.member import MemberTrainer
 from sicmix.version import VERSION
 
-_LIBRARIES = ("torch", "numpy", "scipy", "rasterio", "pyogrio", "pyproj", "shapely", "h5py")
+_LIBRARIES = (
+    "torch",
+    "numpy",
+    "scipy",
+    "rasterio",
+    "pyogrio",
+    "pyproj",
+    "shapely",
+    "h5py",
+    "matplotlib",
+)
 _CHANNELS, _TIMED_STEPS = 7, 3
 _CPU_PIXELS = 2 * 128**2  # a whole batch of the paper's would take a CPU a quarter of a minute
 

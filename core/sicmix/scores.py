@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +18,30 @@ HEADLINES = {
     "rho_u_b_t_b": "ρ(u_b, t_b)",
 }
 _IN_TENTHS = ("mae", "val_mae", "constant_mae", "bias", "floor", "total", "u_", "eaurc_", "mean_w1")
+
+
+_TITLES = {
+    **HEADLINES,
+    "edge_over_km2": "Ice only in the model, km²",
+    "edge_under_km2": "Ice only in the charts, km²",
+    "coverage_50": "Coverage of the 50% range",
+    "coverage_80": "Coverage of the 80% range",
+    "entropy": "Entropy H, nats",
+    "total": "Standard deviation u, tenths",
+    "floor": "Floor, tenths",
+    "ratio": "Floor / MAE",
+    "u_b_agreeing": "u_b where agencies agree, tenths",
+    "u_b_disagreeing": "u_b where they disagree, tenths",
+}
+_SYMBOLS = {"entropy": "H", "total": "u", "d_src": "W1"}
+
+
+def title_of(name: str) -> str:
+    if pair := re.fullmatch(r"rho_(entropy|total|u_.)_(.+)", name):
+        return "ρ({}, {})".format(*(_SYMBOLS.get(part, part) for part in pair.groups()))
+    if name.startswith("eaurc_"):
+        return f"E-AURC of {_SYMBOLS.get(name[6:], name[6:])}, tenths"
+    return _TITLES.get(name, f"{name}, tenths")
 
 
 def is_in_tenths(name: str) -> bool:

@@ -31,6 +31,14 @@ class Setting:
     advanced: bool = False
     per_chart: bool = False  # see `sicmix.overrides`
 
+    def parse(self, text: str) -> Any:
+        """From what a person typed."""
+        try:
+            return self.type(text.replace(",", ".") if self.type is float else text)
+        except ValueError:
+            kind = "a whole number" if self.type is int else "a number"
+            raise InputError(f"{self.label} is '{text}'. Give {kind}.") from None
+
     def check(self, name: str, value: Any) -> None:
         if value is None and self.default is None:
             return
@@ -459,6 +467,38 @@ class EvaluateSettings(Settings):
         int, 200, (0, 10_000), "Resamples", "Draws of scenes behind each interval.", advanced=True
     )
     seed: int = _seed()
+
+
+@dataclass(frozen=True)
+class AgreementSettings(ChartSettings):
+    pixel_size: float | None = _number(
+        float,
+        None,
+        (1, 100_000),
+        "Pixel size in metres",
+        "For charts; by default 1000.",
+        advanced=True,
+    )
+
+
+@dataclass(frozen=True)
+class StudySettings(Settings):
+    device: str = _device()
+
+
+@dataclass(frozen=True)
+class StudyDesign(Settings):
+    """The section [study] of a study's settings file."""
+
+    experiments: str = _setting(str, "all", "Experiments", "all, or a list.")
+    methods: str = _setting(str, "all", "Methods", "all, or a list.")
+    seeds: int = _number(int, 3, (1, 32), "Seeds", "Runs of each method, which form its ensemble.")
+    seed: int = _seed()
+    sample: int = _number(int, 100_000, (100, 5_000_000), "Sampled pixels", "As for evaluate.")
+    transfer_agency: str | None = _setting(
+        str, None, "Agency of the transfer in time", "By default the one with the most scenes."
+    )
+    recovery_steps: int = _number(int, 400, (1, 100_000), "Steps of Recovery", "For each run.")
 
 
 @dataclass(frozen=True)

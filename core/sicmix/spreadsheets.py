@@ -27,7 +27,7 @@ def read_table(path: Path, columns: Mapping[str, str]) -> Table:
 
     Title rows above the headings, empty rows and repeats of the headings are passed over.
     """
-    text = _text(path)
+    text = read_text(path)
     for delimiter in _DELIMITERS:
         reader = csv.reader(
             io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
@@ -65,13 +65,14 @@ def _inert(cell: object) -> object:
     return f"'{cell}" if is_formula else cell
 
 
-def _text(path: Path) -> str:
+def read_text(path: Path) -> str:
+    """In whichever encoding Windows or a spreadsheet gave it."""
     if not path.is_file():
-        raise InputError(f"{path} does not exist, or is a folder. Give the path of a CSV file.")
+        raise InputError(f"{path} does not exist, or is a folder. Give the path of a file.")
     with path.open("rb") as stream:
         content = stream.read(_LARGEST_BYTES + 1)
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) or len(content) > _LARGEST_BYTES:
-        raise InputError(f"{path} is a workbook, or not a small table. Save it as CSV.")
+        raise InputError(f"{path} is a workbook, or too large. Save it as CSV or plain text.")
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return content.decode("utf-16", "replace")
     if content.count(0) > len(content) // 4:

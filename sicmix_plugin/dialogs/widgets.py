@@ -24,7 +24,6 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from sicmix.errors import InputError
 from sicmix.settings import Setting
 
 TROUBLE = "#d9472b"  # shows on light and dark
@@ -60,7 +59,7 @@ class SettingsForm(QWidget):
         for name, editor in self.editors.items():
             if isinstance(editor, QLineEdit):
                 if text := editor.text().strip():
-                    values[name] = parsed(text, self._settings[name])
+                    values[name] = self._settings[name].parse(text)
             else:
                 is_choice = isinstance(editor, QComboBox)
                 values[name] = editor.currentText() if is_choice else editor.isChecked()
@@ -78,14 +77,6 @@ class Message(QLabel):
     def say(self, text: str, trouble: bool = False) -> None:
         self.setText(text if len(text) < 900 else text[:900] + "…")
         self.setStyleSheet(f"color: {TROUBLE}" if trouble else "")
-
-
-def parsed(text: str, setting: Setting) -> Any:
-    try:
-        return setting.type(text.replace(",", ".") if setting.type is float else text)
-    except ValueError:
-        kind = "a whole number" if setting.type is int else "a number"
-        raise InputError(f"{setting.label} is '{text}'. Give {kind}.") from None
 
 
 def as_parameters(values: Mapping[str, Any]) -> dict[str, Any]:

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
-PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
+from sicmix.formats.styles import PALETTE
+
 _RESERVED = {"NIC": 0, "DMI": 1, "CIS": 2, "NOAA": 3, "MET Norway": 4}
 
 

@@ -4,6 +4,7 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessingContext,
+    QgsProcessingOutputHtml,
     QgsProcessingOutputNumber,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFolderDestination,
@@ -29,6 +30,7 @@ class Evaluate(CommandAlgorithm):
         return [folder_parameter("MODEL", "Model", "From Train ensemble."), *scene_parameters()]
 
     def destination(self) -> QgsProcessingParameterDefinition:
+        self.addOutput(QgsProcessingOutputHtml("REPORT", "Report"))
         for name, title in HEADLINES.items():
             self.addOutput(QgsProcessingOutputNumber(name.upper(), title))
         return QgsProcessingParameterFolderDestination("OUTPUT", "Scores")
@@ -38,4 +40,5 @@ class Evaluate(CommandAlgorithm):
 
     def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
         overall = result["overall"]
-        return {name.upper(): in_table_unit(name, overall.get(name)) for name in HEADLINES}
+        scores = {name.upper(): in_table_unit(name, overall.get(name)) for name in HEADLINES}
+        return {"REPORT": result["report"], **scores}

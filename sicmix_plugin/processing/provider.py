@@ -7,6 +7,7 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from sicmix_plugin import ICON, ROOT
+from sicmix_plugin.processing.agreement import Agreement
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.evaluate import Evaluate
 from sicmix_plugin.processing.harmonize import HarmonizeCharts
@@ -15,6 +16,7 @@ from sicmix_plugin.processing.predict import Predict
 from sicmix_plugin.processing.prepare import PrepareScene
 from sicmix_plugin.processing.questions import CheckWorker, DescribeFiles, InspectPoint
 from sicmix_plugin.processing.simulate import SimulateArchive
+from sicmix_plugin.processing.study import Study
 from sicmix_plugin.processing.train import TrainEnsemble
 from sicmix_plugin.processing.unpack import UnpackCharts
 from sicmix_plugin.worker import INTERPRETER_SETTING
@@ -37,6 +39,8 @@ class Provider(QgsProcessingProvider):
             CheckWorker(),
             Predict(),
             InspectPoint(),
+            Agreement(),
+            Study(),
         ]
 
     def id(self) -> str:

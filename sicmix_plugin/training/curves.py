@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sicmix_plugin.inspector.colours import PALETTE
+from sicmix.formats.styles import PALETTE
 from sicmix_plugin.plotting import Figure, pen
 
 

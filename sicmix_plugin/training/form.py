@@ -131,7 +131,7 @@ class TrainingForm(QWidget):
         # Between two digits of λ, a comma is a decimal mark.
         between = r"[\s;]+|,(?!\d)" if _SETTINGS[name].type is float else r"[\s;,]+"
         parts = re.split(between, self.lists[name].text())
-        return [widgets.parsed(part, _SETTINGS[name]) for part in parts if part]
+        return [_SETTINGS[name].parse(part) for part in parts if part]
 
     def _submit(self) -> None:
         self.data.refresh()

@@ -12,11 +12,11 @@ import numpy as np
 
 from sicmix.archive.findings import FILE_FAULTS, Finding, reason_for
 from sicmix.archive.footprints import cells_within
-from sicmix.archive.memo import Memo
 from sicmix.archive.survey import read_archived_charts, take_survey
 from sicmix.charts.drawing import ChartStack
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike
+from sicmix.formats.memo import Memo
 from sicmix.reporting import QUIET, SILENT, Reporter
 from sicmix.sensors.opening import open_brightness
 from sicmix.settings import ReadSettings

@@ -3,15 +3,11 @@
 from __future__ import annotations
 
 import re
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict
 from itertools import combinations
 from pathlib import Path
 from typing import Any
-
-from filelock import FileLock, Timeout
 
 from sicmix.archive.findings import Finding
 from sicmix.archive.footprints import as_geojson
@@ -24,7 +20,6 @@ from sicmix.provenance import provenance
 from sicmix.settings import MatchSettings, SplitSettings, flag
 
 SCENE_SETTINGS = ("pixel_size", "crs", "convention", "units")  # the same for all of a catalogue
-_LOCK_FILE = "lock"
 
 
 class Ledger:
@@ -121,28 +116,3 @@ class Ledger:
 
 def _kept_split(earlier: Record | None) -> str | None:
     return earlier["split"] if earlier and earlier["sources"] else None
-
-
-@contextmanager
-def held(folder: Path) -> Iterator[None]:
-    """Hold a catalogue's folder for this process. A new one that gets no scene is removed."""
-    if folder.suffix.lower() in (".gpkg", ".geojson", ".shp", ".json", ".csv"):
-        raise InputError(f"{folder} names a file, but a catalogue is a folder. Drop the ending.")
-    existed, ours = folder.exists(), stored_kind(folder) == "catalogue"
-    if existed and not ours and (folder.is_file() or {*folder.iterdir()} - {folder / _LOCK_FILE}):
-        raise InputError(f"{folder} exists and is no SICMix catalogue. Name a new or empty folder.")
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / _LOCK_FILE, timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"Another run is writing {folder}. Wait for it to finish.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
-    try:
-        with lock:
-            yield
-    finally:
-        if not ours and not any(folder.glob(f"{SCENES_FOLDER}/*/scene.json")):
-            shutil.rmtree(folder, ignore_errors=True)
-            if existed:
-                folder.mkdir(exist_ok=True)

@@ -8,8 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from sicmix.archive.ledger import Ledger, held
-from sicmix.archive.memo import Memo
+from sicmix.archive.ledger import Ledger
 from sicmix.archive.pairing import Pairer
 from sicmix.archive.splitting import assign_splits
 from sicmix.archive.survey import Survey, take_survey
@@ -17,10 +16,12 @@ from sicmix.archive.updating import Updater
 from sicmix.charts.land import Land
 from sicmix.charts.layers import split_layer
 from sicmix.errors import InputError
-from sicmix.formats.catalogue import LAYER_FILE, Record, split_counts
+from sicmix.formats.catalogue import LAYER_FILE, SCENES_FOLDER, Record, split_counts
 from sicmix.formats.manifest import PathLike
+from sicmix.formats.memo import Memo
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import MatchSettings
+from sicmix.workspaces import held
 
 _SURVEY_SHARE = 0.1
 
@@ -43,7 +44,7 @@ def match(
     settings, folder = settings or MatchSettings(), Path(out).resolve()
     coast = Land(land, reporter) if land else None
     coast_file = Path(os.path.abspath(split_layer(Path(land))[0])) if land else None  # noqa: PTH100
-    with held(folder):
+    with held(folder, "catalogue", f"{SCENES_FOLDER}/*/scene.json"):
         ledger = Ledger(folder, settings, {"folders": list(map(str, folders))})
         ledger.check_settings(overwrite, resplit)
         memo = Memo(folder / "survey.json")

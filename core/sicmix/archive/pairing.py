@@ -7,10 +7,10 @@ from functools import lru_cache, partial
 
 from sicmix.archive.findings import Finding, chart_key
 from sicmix.archive.footprints import is_labelled_by
-from sicmix.archive.memo import Memo
 from sicmix.archive.survey import Survey, read_archived_charts
 from sicmix.charts.chart import Chart
 from sicmix.errors import InputError
+from sicmix.formats.memo import Memo
 from sicmix.overrides import for_chart
 from sicmix.provenance import parse_time
 from sicmix.reporting import SILENT, Reporter

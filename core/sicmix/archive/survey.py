@@ -13,12 +13,12 @@ from typing import Any
 
 from sicmix.archive import findings, walking
 from sicmix.archive.findings import Finding, NotAnInput
-from sicmix.archive.memo import Memo
 from sicmix.charts.chart import Chart
 from sicmix.charts.layers import NoPolygons, split_layer
 from sicmix.charts.reading import read_chart_file, split_source, warn_of_idle_overrides
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike
+from sicmix.formats.memo import Memo
 from sicmix.overrides import values_of
 from sicmix.reporting import Reporter
 from sicmix.sensors.sar_geotiff import image_stem

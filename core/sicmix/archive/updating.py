@@ -11,12 +11,12 @@ import numpy as np
 
 from sicmix.archive.findings import FILE_FAULTS, Finding, reason_for
 from sicmix.archive.ledger import SCENE_SETTINGS, Ledger
-from sicmix.archive.memo import Memo
 from sicmix.archive.pairing import Pairer, Pairing
 from sicmix.archive.survey import Survey
 from sicmix.charts.land import Land
 from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import stored_kind
+from sicmix.formats.memo import Memo
 from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.formats.staging import staged_folder
 from sicmix.rasters.sphere import Caps

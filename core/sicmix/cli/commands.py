@@ -114,6 +114,22 @@ def _evaluate(parser: ArgumentParser) -> Run:
     return lambda o, reporter: sicmix.evaluate(o.model, o.scenes, **common(o, reporter))
 
 
+def _agreement(parser: ArgumentParser) -> Run:
+    """Compare agencies with each other, with no model."""
+    help = "a catalogue, a scene, a label raster or a chart"
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=help)
+    common = _writing(parser, "FOLDER", "the folder to write", settings.AgreementSettings)
+    return lambda o, reporter: sicmix.agreement(o.paths, **common(o, reporter))
+
+
+def _study(parser: ArgumentParser) -> Run:
+    """Run the eight experiments on a catalogue, and write one report."""
+    parser.add_argument("catalogue", metavar="CATALOGUE", help="a folder that match wrote")
+    parser.add_argument("--settings", metavar="FILE", help="INI, with [study] and [training]")
+    common = _writing(parser, "FOLDER", "the folder to write or go on in", settings.StudySettings)
+    return lambda o, reporter: sicmix.study(o.catalogue, plan=o.settings, **common(o, reporter))
+
+
 def _inspect(parser: ArgumentParser) -> Run:
     """Show the labels, channels and predicted distribution at points."""
     parser.add_argument(
@@ -154,6 +170,8 @@ _COMMANDS = (
     _train,
     _predict,
     _evaluate,
+    _agreement,
+    _study,
     _inspect,
     _simulate,
     _check,

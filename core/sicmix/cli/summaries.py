@@ -57,11 +57,7 @@ def harmonize(result: Result) -> str:
     sources = ", ".join(result["sources"])
     lines = [f"{_wrote(result)}: {result['labelled_km2']:,.0f} km² of map labelled by {sources}"]
     lines += _charts(result)
-    for pair in result["pairs"]:
-        lines.append(
-            f"  {' and '.join(pair['sources'])}: share {pair['area_km2']:,.0f} km², "
-            f"differ on {pair['differ_share']:.1%}, mean W1 {10 * pair['mean_w1']:.3f} tenths"
-        )
+    lines += _pairs(result)
     if result["shared"] and result["shared"]["between_share"] is not None:
         lines.append(f"  Between share of label variance: {result['shared']['between_share']:.3f}")
     return "\n".join(lines)
@@ -105,6 +101,17 @@ def evaluate(result: Result) -> str:
     return "\n".join(lines)
 
 
+def agreement(result: Result) -> str:
+    return "\n".join([f"{result['report']}{_mark(result)}", *_pairs(result)])
+
+
+def study(result: Result) -> str:
+    done = ", ".join(result["experiments"]) or "no experiment"
+    lines = [f"{result['report']}{_mark(result)}: {result['runs']} runs for {done}"]
+    lines += [f"  Not run, {u['experiment']}: {u['reason']}" for u in result["unsupported"]]
+    return "\n".join(lines)
+
+
 def simulate(result: Result) -> str:
     return f"{_wrote(result)}: {len(result['scenes'])} scenes, listed in simulation.json"
 
@@ -125,6 +132,16 @@ def inspect(points: list[Result]) -> str:
             lines.append("  " + ", ".join(f"{k} {v:.1f} {UNITS[k]}" for k, v in present.items()))
         lines += [f"  {caution}" for caution in point["cautions"]]
     return "\n".join(lines)
+
+
+def _pairs(result: Result) -> list[str]:
+    lines = []
+    for pair in result["pairs"]:
+        lines.append(
+            f"  {' and '.join(pair['sources'])}: share {pair['area_km2']:,.0f} km², "
+            f"differ on {pair['differ_share']:.1%}, mean W1 {10 * pair['mean_w1']:.3f} tenths"
+        )
+    return lines
 
 
 def _charts(result: Result) -> list[str]:

@@ -9,16 +9,16 @@ from typing import Any
 from sicmix.errors import InputError
 from sicmix.evaluation.gathering import SceneScores
 from sicmix.evaluation.pooling import pooled
+from sicmix.evaluation.report import write_evaluation_report
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.formats.staging import staged_folder
 from sicmix.models.stored import Model
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
+from sicmix.reports.document import REPORT_FILE
 from sicmix.scenes.scene import Scene, find_scenes, with_sources
-from sicmix.scores import in_table_units
 from sicmix.settings import EvaluateSettings, PredictSettings
-from sicmix.spreadsheets import write_table
 
 _FEW_SCENES = 8
 
@@ -38,16 +38,13 @@ def evaluate(
     """
     settings = settings or EvaluateSettings()
     if out is None:
-        return {"out": None, **_scores(Model(model), scenes, settings, reporter)}
+        return {"out": None, "report": None, **_scores(Model(model), scenes, settings, reporter)}
     with staged_folder(out, "evaluation", overwrite) as folder:
         scores = _scores(Model(model), scenes, settings, reporter)
         inputs = {"model": str(Path(model).absolute()), "scenes": list(map(str, scenes))}
         write_manifest(folder, "evaluation", {**scores, "provenance": provenance(inputs, settings)})
-        tables = {name: scores[name] for name in ("scenes", "agencies", "edge_bands")}
-        for name, rows in {"overall": [scores["overall"]], **tables}.items():
-            marked = [{**in_table_units(row), "simulated": scores["simulated"]} for row in rows]
-            write_table(folder / f"{name}.csv", marked)
-    return {"out": str(out), **scores}
+        write_evaluation_report(folder, scores)
+    return {"out": str(out), "report": str(Path(out, REPORT_FILE)), **scores}
 
 
 def _scores(

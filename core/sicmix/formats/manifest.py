@@ -20,6 +20,8 @@ VERSIONS = {
     "model": 1,
     "prediction": 1,
     "evaluation": 1,
+    "agreement": 1,
+    "study": 1,
     "simulation": 1,
     "checkpoint": 1,
 }

@@ -18,6 +18,8 @@ class Style(NamedTuple):
     ramp: str = "INTERPOLATED"  # or DISCRETE, where a stop is its class's upper end, or EXACT
 
 
+# Okabe and Ito's colours, which people with any common colour blindness can tell apart.
+PALETTE = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800")
 # WMO colours. A continuous field has no standard breaks; these lie between the classes' tenths.
 CONCENTRATION = Style(
     (
@@ -61,6 +63,12 @@ _SPLITS = {
     "test": ("Test", "204,121,167"),
     "none": ("Unused", "130,130,130"),
 }
+
+
+def concentration_class(fraction: float) -> Stop:
+    """One tenth is already drift ice, though it lies on open water's bound."""
+    percent = round(100 * fraction, 6)
+    return next(s for s in CONCENTRATION.stops if percent < s.value + 1e-7 * (s.value > 10))
 
 
 def write_style(raster: Path, style: Style) -> None:

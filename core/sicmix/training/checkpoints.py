@@ -23,6 +23,10 @@ Weights = dict[str, torch.Tensor]
 _GROUPS = ("weights", "best", "optimizer")
 
 
+class OtherRun(InputError):
+    """What was to be resumed came from other scenes or settings."""
+
+
 @dataclass
 class Checkpoint:
     """A member after its last finished epoch."""
@@ -100,7 +104,7 @@ def _claim(folder: Path, run: str, resume: bool, overwrite: bool) -> None:
     checkpoints = list(folder.glob("*.safetensors"))
     if checkpoints and resume:
         if read_manifest(folder, "checkpoint")[1]["run"] != run:
-            raise InputError(
+            raise OtherRun(
                 f"{folder} holds a run with other scenes or settings. Repeat its command to "
                 "resume it, or start anew with --overwrite and without --resume."
             )

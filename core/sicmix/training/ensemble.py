@@ -22,7 +22,7 @@ from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import TrainSettings
-from sicmix.training.checkpoints import Checkpoint, work_folder
+from sicmix.training.checkpoints import Checkpoint, OtherRun, work_folder
 from sicmix.training.fine_tuning import settings_like, with_lineage
 from sicmix.training.member import MemberTrainer, member_seed
 from sicmix.training.splits import Splits, open_splits
@@ -58,6 +58,11 @@ def train(
         finished = read_manifest(target, "model")[1]
         if finished["id"] == run:
             return _summary(out, finished)
+        if not overwrite:
+            raise OtherRun(
+                f"{out} exists, and is from other scenes or settings. "
+                "Choose another name, or allow --overwrite."
+            )
     check_folder_target(target, "model", overwrite)
     device = choose_device(settings.device)
     if settings.preset == "paper" and device.type == "cpu":

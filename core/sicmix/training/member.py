@@ -23,6 +23,10 @@ from sicmix.training.crops import Batch, CropBatches
 from sicmix.training.splits import Splits
 
 
+class Diverged(InputError):
+    """The loss is no longer a number."""
+
+
 def member_seed(seed: int, index: int) -> int:
     """Mixed, so that ensembles with neighbouring seeds share no member."""
     return int(np.random.SeedSequence([seed, index]).generate_state(1)[0])
@@ -55,7 +59,7 @@ class MemberTrainer:
             loss = self._train_epoch(splits, epoch, reporter)
             error = self.validation_error(splits) if splits.validation else None
             if not math.isfinite(loss + (error or 0)):
-                raise InputError(
+                raise Diverged(
                     f"Training diverged in epoch {epoch + 1} of member {self.index + 1}; earlier "
                     f"checkpoints stay in {file.parent}. Try a lower --learning-rate."
                 )

@@ -116,4 +116,5 @@ def test_one_agency_has_no_scores_of_disagreement_and_its_name_stays_text(tmp_pa
         with (tmp_path / f"out/{table}.csv").open(encoding="utf-8-sig") as file:
             (row,) = csv.DictReader(file)
         assert row[column] == text
+        assert f">{text[1:]}</td>" in (tmp_path / "out/report.html").read_text("utf-8")
         assert float(row["mae_tenths"]) == pytest.approx(10 * scores["overall"]["mae"])

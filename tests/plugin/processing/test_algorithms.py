@@ -185,3 +185,17 @@ def test_the_example_model_goes_from_raw_files_to_a_map(made, tmp_path):
     values = {**inputs, "MODEL": str(made.model), "prediction": str(tmp_path / "out")}
     processing.run("sicmix:Raw files to map", values)
     assert (tmp_path / "out/mean.tif").read_bytes() == (made.prediction / "mean.tif").read_bytes()
+
+
+def test_agreement_and_study_give_reports_that_open(made, tmp_path):
+    found = processing.run(
+        "sicmix:agreement", {"CHARTS": made.charts, "OUTPUT": "TEMPORARY_OUTPUT"}
+    )
+    assert "SIM-A and SIM-B" in Path(found["REPORT"]).read_text("utf-8")
+    assert QgsRasterLayer(found["D_SRC"]).renderer().type() == "singlebandpseudocolor"
+
+    run_sicmix("match", Path(made.sar).parents[1], "--out", tmp_path / "catalogue")
+    (tmp_path / "plan.ini").write_text("[study]\nexperiments = agreement, accuracy\n")
+    values = {"CATALOGUE": str(tmp_path / "catalogue"), "SETTINGS": str(tmp_path / "plan.ini")}
+    report = processing.run("sicmix:study", {**values, "OUTPUT": "TEMPORARY_OUTPUT"})["REPORT"]
+    assert "Not run: The catalogue has no test scene" in Path(report).read_text("utf-8")

@@ -1,4 +1,4 @@
-"""Answers kept between runs, so that a second run opens only the files that are new."""
+"""Answers kept between runs, so that a second run does only what is new."""
 
 from __future__ import annotations
 

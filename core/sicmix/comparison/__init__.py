@@ -1,0 +1,1 @@
+"""How agencies differ, with no model at all."""

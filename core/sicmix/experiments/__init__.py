@@ -1,0 +1,1 @@
+"""The eight experiments, run on a catalogue."""

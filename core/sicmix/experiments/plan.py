@@ -40,7 +40,7 @@ class Plan:
             "members": self.design.seeds,
             "seed": self.design.seed,
         }
-        fixed = {"components": 1} if METHODS[method].components == 1 else {}
+        fixed: dict[str, Any] = {"components": 1} if METHODS[method].components == 1 else {}
         return TrainSettings(**self.training | own | fixed | more)
 
 
@@ -70,7 +70,7 @@ def _values(texts: dict[str, str], kind: type[Settings]) -> dict[str, Any]:
     for key, text in texts.items():
         name = key.replace("-", "_").replace(" ", "_")
         if name not in known:
-            close = get_close_matches(name, known, 1) or known
+            close = get_close_matches(name, known) or known
             raise InputError(f"{key} is no setting of its section. Use {', '.join(close)}.")
         if text := text.strip("\"' "):
             values[name] = known[name].parse(text)

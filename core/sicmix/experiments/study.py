@@ -61,7 +61,7 @@ def study(
         for stale in folder.glob("*.csv") if overwrite else ():
             stale.unlink()
         about = _about(listed, design, chosen, work)
-        write_report(folder, "SICMix study", about, simulated, work.sections())
+        write_report(folder, "SICMix study", about, simulated, work.report())
         summary = {
             "experiments": [name for name in chosen.experiments if work.parts.get(name)],
             "unsupported": work.unsupported,
@@ -124,7 +124,7 @@ class _Work:
         if "recovery" in wanted:
             self._recover()
 
-    def sections(self) -> list[Section]:
+    def report(self) -> list[Section]:
         return [
             Section(
                 _TITLES.get(name, name.title()),

@@ -20,7 +20,7 @@ from sicmix.cli.output import TerminalOutput
 from sicmix.formats.grid import Grid
 from sicmix.rasters.files import open_geotiff, read_values
 from sicmix.reporting import SILENT
-from sicmix.settings import PredictSettings, SimulateSettings
+from sicmix.settings import EdgeSettings, PredictSettings, SimulateSettings
 
 TRAINING, VALIDATION, HELD_OUT = slice(0, 10), slice(10, 12), slice(12, 16)
 
@@ -84,6 +84,7 @@ def build(folder: Path, terminal: TerminalOutput) -> dict[str, Any]:
     announce("4/5 Predicting and scoring the held-out scenes")
     prediction = folder / "prediction"
     grid = sicmix.predict(folder / "model", scenes[HELD_OUT][0], prediction, **common)["grid"]
+    _products(folder)
     point = _telling_point(folder / "labels.tif", prediction, Grid.from_json(grid))
     scores = sicmix.evaluate(folder / "model", scenes[HELD_OUT], folder / "scores", **common)
     scores = scores["overall"]
@@ -110,6 +111,7 @@ def pack(folder: Path, shown: dict[str, Any], target: Path) -> None:
     sicmix.predict(
         folder / "model", scene, target / "prediction", PredictSettings(step=2), reporter=SILENT
     )
+    _products(target)
     sicmix.unpack(shown["charts"], target / "charts")
     (target / "charts" / "charts.json").unlink()
     for file in target.glob("*/*.json"):
@@ -122,6 +124,12 @@ def pack(folder: Path, shown: dict[str, Any], target: Path) -> None:
     identity = hashlib.sha256((target / "prediction" / "prediction.json").read_bytes())
     content = {"id": identity.hexdigest()[:8], "point": shown["point"]}
     (target / "demo.json").write_text(json.dumps(content) + "\n", encoding="utf-8")
+
+
+def _products(folder: Path) -> None:
+    quietly: dict[str, Any] = {"overwrite": True, "reporter": SILENT}
+    sicmix.edge(folder / "prediction", folder / "edge", EdgeSettings(cell_size=1000), **quietly)
+    sicmix.draft(folder / "prediction", folder / "draft.gpkg", **quietly)
 
 
 def _telling_point(labels: Path, prediction: Path, grid: Grid) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from qgis.core import Qgis, QgsFeature, QgsVariantUtils, QgsVectorLayer
 from qgis.PyQt.QtCore import QDate, QDateTime, Qt
 
 from sicmix.formats.labels import Label
-from sicmix.provenance import SIMULATED, time_text
+from sicmix.provenance import MADE_BY, SIMULATED, time_text
 from sicmix.vocabularies.custom import read_vocabulary
 from sicmix.vocabularies.decoding import Decoder
 from sicmix.vocabularies.detection import NoConcentration, detect_decoder
@@ -27,6 +27,7 @@ class LayerChart:
     time: str | None
     file_name: str
     simulated: bool
+    drafted: bool  # by a model
 
     def label(self, reading: Reading) -> Label | None:
         if reading.interval is None:
@@ -56,6 +57,7 @@ def chart_of(layer: QgsVectorLayer, convention: str) -> LayerChart | None:
         # Without a file, the name of its copy for the worker.
         file_name=file.name if file else f"{layer.name()}.gpkg",
         simulated=layer.fields().lookupField(SIMULATED) >= 0,
+        drafted=layer.fields().lookupField(MADE_BY) >= 0,
     )
 
 

@@ -41,15 +41,20 @@ def show(
     charts: Sequence[Path],
     point: Sequence[float],
 ) -> None:
+    """The edge and the draft chart lie beside the prediction."""
     was_empty = map_groups.is_empty()
     channels = read_manifest(scene, "scene")[1]["channels"]
-    map_groups.add_rasters(
+    map_groups.add_files(
         map_groups.new_group("Scene", True), scene, map_groups.scene_entries(channels)
     )
 
     entries = map_groups.prediction_entries(read_manifest(prediction, "prediction")[1]["layers"])
-    mean = map_groups.add_rasters(map_groups.new_group("Prediction", True), prediction, entries)
+    mean = map_groups.add_files(map_groups.new_group("Prediction", True), prediction, entries)
     mean.setOpacity(0.6)
+
+    products = [entry._replace(file=f"edge/{entry.file}") for entry in map_groups.EDGE_ENTRIES]
+    products.append(map_groups.Entry("draft.gpkg", "Draft chart", visible=False))
+    map_groups.add_files(map_groups.new_group("Products", True), prediction.parent, products)
 
     layers = [QgsVectorLayer(str(path), path.stem) for path in charts]
     for layer in layers:
@@ -59,6 +64,7 @@ def show(
     group = map_groups.new_group("Charts", True)
     map_groups.add_charts(group, layers)
     group.setItemVisibilityChecked(False)
+    group.setExpanded(False)
 
     map_groups.zoom_to(canvas, mean, was_empty)
     inspector.activate()

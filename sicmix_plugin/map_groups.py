@@ -26,6 +26,7 @@ from qgis.PyQt.QtCore import QTimer
 
 from sicmix.formats import styles
 from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, LAYER_TITLES
+from sicmix.formats.products import BAND_FILE, EDGE_FILE
 from sicmix.formats.scene import AMSR2_CHANNELS, AMSR2_FILE, SAR_FILE, STATUS_FILE
 from sicmix.vocabularies.decoding import CONTEXT_FIELDS, Decoder, UnknownCode
 from sicmix.vocabularies.reading import Reading
@@ -48,6 +49,7 @@ class Entry(NamedTuple):
 
 
 LAND = Entry(STATUS_FILE, "Land")
+EDGE_ENTRIES = [Entry(EDGE_FILE, "Ice edge", expanded=True), Entry(BAND_FILE, "Band of the edge")]
 
 
 def prediction_entries(layers: Sequence[str]) -> list[Entry]:
@@ -72,10 +74,11 @@ def new_group(name: str, simulated: bool) -> QgsLayerTreeGroup:
     return QgsProject.instance().layerTreeRoot().insertGroup(0, marked(name, simulated))
 
 
-def add_rasters(group: QgsLayerTreeGroup, folder: Path, entries: Sequence[Entry]) -> QgsMapLayer:
+def add_files(group: QgsLayerTreeGroup, folder: Path, entries: Sequence[Entry]) -> QgsMapLayer:
     """Returns the last, which is the main one."""
     for entry in entries:
-        layer = QgsRasterLayer(str(folder / entry.file), entry.title)
+        kind = QgsRasterLayer if entry.file.endswith(".tif") else QgsVectorLayer
+        layer = kind(str(folder / entry.file), entry.title)
         entry.arrange(_add(group, layer))
     return layer
 

@@ -45,6 +45,7 @@ class Panel:
         self.item = item
         self.drawn: dict[str, Any] = {}
         self._made: dict[str, Any] = {}
+        self._frame: tuple[object, ...] = ()
         item.setMouseEnabled(False, False)
         item.hideButtons()
         item.disableAutoRange()
@@ -52,6 +53,16 @@ class Panel:
         for side in ("left", "bottom"):
             item.getAxis(side).enableAutoSIPrefix(False)
             item.getAxis(side).setStyle(maxTickLevel=0, tickLength=4)
+
+    def frame(self, low: float, high: float, title: str = "", height: int | None = None) -> None:
+        """The vertical axis. Setting it anew would lay out and paint everything twice."""
+        if (low, high, title, height) != self._frame:
+            self._frame = low, high, title, height
+            self.item.setYRange(low, high, padding=0)
+            if title:
+                self.item.setLabel("left", title)
+            if height:
+                self.item.setFixedHeight(height)
 
     def clear(self) -> None:
         while self.drawn:
@@ -77,7 +88,9 @@ class Panel:
         self, name: str, html: str, at: tuple[float, float], anchor: tuple[float, float]
     ) -> None:
         item = self._item(name, pyqtgraph.TextItem, 9)
-        item.setHtml(html)
+        if getattr(item, "written", None) != html:
+            item.written = html
+            item.setHtml(html)
         item.setAnchor(anchor)
         item.setPos(*at)
 

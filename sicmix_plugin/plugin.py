@@ -9,6 +9,7 @@ from typing import Any
 
 from qgis.core import QgsApplication
 from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QDialog, QMenu
 
@@ -19,6 +20,7 @@ from sicmix_plugin.inspector.controller import Inspector
 from sicmix_plugin.jobs import Job
 from sicmix_plugin.processing.opening import open_algorithm
 from sicmix_plugin.processing.provider import Provider
+from sicmix_plugin.review_dock import ReviewDock
 
 
 class SicmixPlugin:
@@ -26,6 +28,7 @@ class SicmixPlugin:
         self.iface: QgisInterface = iface  # None under qgis_process, which never calls initGui
         self.provider: Provider | None = None
         self.inspector: Inspector | None = None
+        self.review: ReviewDock | None = None
         self.menu: QMenu | None = None
         self.dialogs: dict[str, Any] = {}
         self._buttons: list[QAction] = []
@@ -49,9 +52,14 @@ class SicmixPlugin:
         _add(self.menu, "Predict…", partial(open_algorithm, "predict"))
         self.menu.addAction(self.inspector.action)
         self._buttons.append(self.inspector.action)
-        tools = self.menu.addMenu("All algorithms")
+        _add(self.menu, "Review list", self._show_review)
+        groups: dict[str, QMenu] = {}
+        self.menu.addSeparator()
         for algorithm in Provider.new_algorithms():
-            _add(tools, f"{algorithm.displayName()}…", partial(open_algorithm, algorithm.name()))
+            if algorithm.group() not in groups:
+                groups[algorithm.group()] = self.menu.addMenu(algorithm.group())
+            run = partial(open_algorithm, algorithm.name())
+            _add(groups[algorithm.group()], f"{algorithm.displayName()}…", run)
         self.menu.addSeparator()
         _add(self.menu, "Load demo", partial(demo.load_demo, canvas, self.inspector))
         _add(self.menu, "Set up…", self._set_up)
@@ -71,16 +79,29 @@ class SicmixPlugin:
         if self.menu:
             self.iface.rasterMenu().removeAction(self.menu.menuAction())
             self.menu.deleteLater()
+        if self.review:
+            self.review.stop()
+            self.iface.removeDockWidget(self.review)
+            self.review.deleteLater()
         if self.inspector:
             self.inspector.unload()
         if self.provider:
             QgsApplication.processingRegistry().removeProvider(self.provider)
         self.provider, self.inspector, self.menu = None, None, None
-        self.dialogs, self._buttons = {}, []
+        self.dialogs, self._buttons, self.review = {}, [], None
         # QGIS forgets only the plugin's own modules, and an update would meet the old core.
         for name, module in list(sys.modules.items()):
             if (getattr(module, "__file__", None) or "").startswith(str(CORE)):
                 del sys.modules[name]
+
+    def _show_review(self) -> None:
+        if self.review is None and self.inspector:
+            self.review = ReviewDock(
+                self.iface.mapCanvas(), self.inspector, self.iface.mainWindow()
+            )
+            self.iface.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.review)
+        if self.review:
+            self.review.setUserVisible(True)
 
     def _model_dialog(self) -> QDialog:
         from sicmix_plugin.training.window import ModelDialog  # loads pyqtgraph

@@ -21,7 +21,13 @@ if TYPE_CHECKING:
     from sicmix.experiments.study import study
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
+    from sicmix.prediction.batch import predict_all
     from sicmix.prediction.predict import predict
+    from sicmix.products.draft import draft
+    from sicmix.products.edge import edge
+    from sicmix.products.netcdf import export
+    from sicmix.products.probabilities import classes, exceedance, modes, quantile
+    from sicmix.products.review import review
     from sicmix.scenes.harmonize import harmonize
     from sicmix.scenes.prepare import prepare
     from sicmix.simulation.archive import simulate
@@ -30,14 +36,23 @@ if TYPE_CHECKING:
 _HOMES = {
     "agreement": "sicmix.comparison.compare",
     "check": "sicmix.checking",
+    "classes": "sicmix.products.probabilities",
     "cramer_distance": "sicmix.losses.cramer",
     "describe": "sicmix.archive.describing",
+    "draft": "sicmix.products.draft",
+    "edge": "sicmix.products.edge",
     "evaluate": "sicmix.evaluation.evaluate",
+    "exceedance": "sicmix.products.probabilities",
+    "export": "sicmix.products.netcdf",
     "harmonize": "sicmix.scenes.harmonize",
     "inspect": "sicmix.inspection",
     "match": "sicmix.archive.match",
+    "modes": "sicmix.products.probabilities",
     "predict": "sicmix.prediction.predict",
+    "predict_all": "sicmix.prediction.batch",
     "prepare": "sicmix.scenes.prepare",
+    "quantile": "sicmix.products.probabilities",
+    "review": "sicmix.products.review",
     "simulate": "sicmix.simulation.archive",
     "study": "sicmix.experiments.study",
     "train": "sicmix.training.ensemble",
@@ -49,14 +64,23 @@ __all__ = [
     "__version__",
     "agreement",
     "check",
+    "classes",
     "cramer_distance",
     "describe",
+    "draft",
+    "edge",
     "evaluate",
+    "exceedance",
+    "export",
     "harmonize",
     "inspect",
     "match",
+    "modes",
     "predict",
+    "predict_all",
     "prepare",
+    "quantile",
+    "review",
     "simulate",
     "study",
     "train",

@@ -11,6 +11,7 @@ from sicmix.version import VERSION
 
 # The TIFF tag, netCDF attribute or chart field that marks made-up data.
 SIMULATED = "SIMULATED"
+MADE_BY = "MADE_BY"  # the field that marks a chart as a model's draft
 
 
 def provenance(inputs: Mapping[str, Any], settings: Any) -> dict[str, Any]:

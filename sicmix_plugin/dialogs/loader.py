@@ -92,7 +92,7 @@ class Loader(QObject):
                 entries = map_groups.scene_entries(result["channels"])
                 entries.insert(0, map_groups.LAND)
                 group = map_groups.new_group(out.name, result["simulated"])
-                self.main_layer = map_groups.add_rasters(group, out, entries)
+                self.main_layer = map_groups.add_files(group, out, entries)
         if layers:
             group = map_groups.new_group("Charts", any(chart["simulated"] for chart, _ in layers))
             map_groups.add_charts(group, [layer for _, layer in layers])

@@ -46,7 +46,10 @@ class ChartLayers:
             except InputError as error:
                 pixel.cautions.append(f"{error} (In Load data, or an algorithm's parameters.)")
             else:
-                if chart and reading:
+                if chart and reading and chart.drafted and pixel.prediction:
+                    # It is the model's own word, so it must not count as an agency's.
+                    pixel.cautions.append(f"{layer.name()} has the code {reading.code} here.")
+                elif chart and reading:
                     pixel.add_reading(chart.label(reading), chart.simulated)
 
     def release(self) -> None:

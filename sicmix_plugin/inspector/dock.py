@@ -45,6 +45,8 @@ class InspectorDock(QgsDockWidget):
         self.heading, self.legend = QLabel(wordWrap=True), QLabel(wordWrap=True)
         self.heading.setTextFormat(Qt.TextFormat.RichText)
         self.plot, self.transect = DistributionPlot(self._colours), TransectPlot(self._colours)
+        # Or a legend that grows by a line would resize the plot at every other click.
+        self.legend.setMinimumHeight(round(1.7 * self.fontMetrics().height()))
         self.numbers = QTextBrowser(openLinks=False)
         self._plots = QStackedWidget()
         self._plots.setMinimumSize(220, 240)

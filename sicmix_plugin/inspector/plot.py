@@ -70,8 +70,7 @@ class DistributionPlot(Figure):
         title = (
             "Probability per percent (%)" if self._view.density else "Cumulative probability (%)"
         )
-        self.curves.item.setYRange(0, top, padding=0.03)
-        self.curves.item.setLabel("left", title)
+        self.curves.frame(-0.03 * top, 1.03 * top, title)
         self._draw_intervals(pixel, top)
         self.legend = " &nbsp; ".join(self._keys)
 
@@ -163,5 +162,4 @@ class DistributionPlot(Figure):
                 place, on_the_left = (lower[row], row), False
             self.bars.text(f"name {row}", text, place, (int(on_the_left), 0.5))
         count = max(len(rows), 1)
-        self.bars.item.setYRange(-0.6, count - 0.4, padding=0)
-        self.bars.item.setFixedHeight(AXIS_PIXELS + _ROW_PIXELS * count)
+        self.bars.frame(-0.6, count - 0.4, height=AXIS_PIXELS + _ROW_PIXELS * count)

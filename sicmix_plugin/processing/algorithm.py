@@ -97,7 +97,9 @@ class CommandAlgorithm(QgsProcessingAlgorithm):
         return type(self)()
 
     def initAlgorithm(self, configuration: Values | None = None) -> None:
-        settings = (parameter_for(*pair) for pair in self.settings.described().items())
+        settings = (
+            parameter_for(name, rule.shown) for name, rule in self.settings.described().items()
+        )
         parameters = [*self.inputs(), *settings]
         if destination := self.destination():
             replace = QgsProcessingParameterBoolean("OVERWRITE", "Replace an earlier result", False)
@@ -118,7 +120,7 @@ class CommandAlgorithm(QgsProcessingAlgorithm):
             if not unopened and not parameter.checkValueIsAcceptable(value, context):
                 return False, f"Check {parameter.description()} ({parameter.name()})."
         try:
-            self.settings(**self._chosen(values, context))
+            self.settings.from_shown(**self._chosen(values, context))
             worker.interpreter()
         except (InputError, worker.WorkerError) as error:
             return False, str(error)

@@ -24,7 +24,7 @@ class Evaluate(CommandAlgorithm):
     """
 
     command, title, settings = "evaluate", "Evaluate", EvaluateSettings
-    group_name = "Models"
+    group_name = "Training"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         return [folder_parameter("MODEL", "Model", "From Train ensemble."), *scene_parameters()]

@@ -51,8 +51,10 @@ def scene_parameters() -> list[QgsProcessingParameterDefinition]:
     """Read by `CommandAlgorithm.scenes`."""
     named = "Name each by any file in its folder, such as scene.json."
     return [
-        folder_parameter("CATALOGUE", "Catalogue", "From Match archive.", optional=True),
-        files_parameter("SCENES", "Or scenes with charts", named, optional=True),
+        folder_parameter(
+            "CATALOGUE", "Catalogue", "From Match archive, or a folder of scenes.", optional=True
+        ),
+        files_parameter("SCENES", "Or scenes", named, optional=True),
     ]
 
 

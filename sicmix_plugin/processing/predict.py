@@ -5,17 +5,18 @@ from typing import Any
 
 from qgis.core import (
     QgsProcessingContext,
+    QgsProcessingOutputNumber,
     QgsProcessingOutputRasterLayer,
     QgsProcessingParameterDefinition,
     QgsProcessingParameterFolderDestination,
 )
 
 from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, LAYER_TITLES
-from sicmix.settings import PredictSettings
+from sicmix.settings import BatchSettings, PredictSettings
 from sicmix_plugin.map_groups import prediction_entries
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.loading import load_group
-from sicmix_plugin.processing.parameters import Values, folder_parameter
+from sicmix_plugin.processing.parameters import Values, folder_parameter, scene_parameters
 
 _OUTPUTS = {**LAYER_TITLES, DOMINANT: DOMINANT_TITLE}
 
@@ -57,3 +58,27 @@ class Predict(CommandAlgorithm):
         )
         files = {name: str(Path(result["out"], f"{name}.tif")) for name in result["layers"]}
         return {name.upper(): files.get(name) for name in _OUTPUTS}
+
+
+class PredictAll(CommandAlgorithm):
+    """Predicts every scene of a catalogue or a folder, each into a folder of its own.
+
+    What this model has already predicted there is skipped. It warns where a scene's channels lie
+    far outside what the model was trained on. Nothing is added to the map.
+    """
+
+    command, title, settings = "predict-all", "Predict many", BatchSettings
+    group_name = "Maps"
+
+    def inputs(self) -> list[QgsProcessingParameterDefinition]:
+        return [folder_parameter("MODEL", "Model", "From Train ensemble."), *scene_parameters()]
+
+    def destination(self) -> QgsProcessingParameterDefinition:
+        self.addOutput(QgsProcessingOutputNumber("PROBLEM_COUNT", "Scenes that failed"))
+        return QgsProcessingParameterFolderDestination("OUTPUT", "Predictions")
+
+    def input_arguments(self, values: Values, context: QgsProcessingContext) -> list[str]:
+        return [*self.paths(values, context, "MODEL"), *self.scenes(values, context)]
+
+    def finish(self, result: dict[str, Any], context: QgsProcessingContext) -> Values:
+        return {"PROBLEM_COUNT": len(result["problems"])}

@@ -7,12 +7,13 @@ from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from sicmix_plugin import ICON, ROOT
+from sicmix_plugin.processing import products
 from sicmix_plugin.processing.agreement import Agreement
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.evaluate import Evaluate
 from sicmix_plugin.processing.harmonize import HarmonizeCharts
 from sicmix_plugin.processing.match import MatchArchive
-from sicmix_plugin.processing.predict import Predict
+from sicmix_plugin.processing.predict import Predict, PredictAll
 from sicmix_plugin.processing.prepare import PrepareScene
 from sicmix_plugin.processing.questions import CheckWorker, DescribeFiles, InspectPoint
 from sicmix_plugin.processing.simulate import SimulateArchive
@@ -38,7 +39,16 @@ class Provider(QgsProcessingProvider):
             Evaluate(),
             CheckWorker(),
             Predict(),
+            PredictAll(),
             InspectPoint(),
+            products.Exceedance(),
+            products.Quantile(),
+            products.Classes(),
+            products.Modes(),
+            products.Edge(),
+            products.Draft(),
+            products.Review(),
+            products.Export(),
             Agreement(),
             Study(),
         ]
@@ -54,6 +64,12 @@ class Provider(QgsProcessingProvider):
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif"]
+
+    def supportedOutputVectorLayerExtensions(self) -> list[str]:
+        return ["gpkg", "shp"]
+
+    def supportsNonFileBasedOutput(self) -> bool:
+        return False
 
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()

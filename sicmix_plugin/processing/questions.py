@@ -70,7 +70,7 @@ class CheckWorker(CommandAlgorithm):
     """
 
     command, title, settings = "check", "Check set-up", CheckSettings
-    group_name = "Models"
+    group_name = "Training"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         return []

@@ -32,7 +32,7 @@ class TrainEnsemble(CommandAlgorithm):
     """
 
     command, title, settings = "train", "Train ensemble", TrainSettings
-    group_name = "Models"
+    group_name = "Training"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         validating = "Scenes that are not trained on, and pick each member's best epoch."

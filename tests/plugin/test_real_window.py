@@ -76,7 +76,7 @@ def test_the_demos_window_writes_a_project_and_a_picture(made, tmp_path):
     )
     project = QgsProject()
     assert project.read(str(tmp_path / "demo.qgz"))
-    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 13
+    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 16
     assert (tmp_path / "inspector.png").stat().st_size > 20_000
 
 

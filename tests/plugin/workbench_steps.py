@@ -153,6 +153,7 @@ def second_day(archive, out):
     use_library(dialog, out)
     inspect(out)
     reload_while_training(out)
+    review(out)
     (out / "finished").touch()
 
 
@@ -233,4 +234,29 @@ def reload_while_training(out):
     assert choose("Models…").dialogs["models"].queue.runs[-1].status == "Waiting"
     inspector = choose("Load demo").inspector
     assert len(inspector.dock.traces[0].pixel.labels) == 4
-    assert not inspector.dock.traces[0].pixel.cautions
+    (note,) = inspector.dock.traces[0].pixel.cautions
+    assert note.startswith("Draft chart has the code")
+
+
+def review(out):
+    """A chart of the demo, with its open water turned into pack ice by an unsaved edit."""
+    from sicmix_plugin.processing.opening import open_algorithm
+
+    iface.newProject()
+    choose("Load demo")
+    tidy_window()
+    plugin, (chart,) = choose("Review list"), QgsProject.instance().mapLayersByName("SIM-A")
+    chart.startEditing()
+    water = max(chart.getFeatures("CT = '00'"), key=lambda feature: feature.geometry().area())
+    for field, value in (("CT", "81"), ("POLY_TYPE", "I")):
+        chart.changeAttributeValue(water.id(), chart.fields().indexOf(field), value)
+    open_algorithm("review", {"CHART": chart})
+    run_open_dialog(out, "review dialog")
+
+    dock, before = plugin.review, iface.mapCanvas().extent()
+    dock.forward.click()
+    item = dock.table.currentItem()
+    assert [item.text(n) for n in (0, 1, 5)] == ["1", "81", "unlikely under the model"]
+    assert plugin.inspector.dock.traces[0].values["mean"] < 0.1
+    assert iface.mapCanvas().extent() != before
+    picture(iface.mainWindow(), out, "review")

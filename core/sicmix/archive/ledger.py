@@ -97,7 +97,7 @@ class Ledger:
         if finished:
             footprints = [as_geojson(record["outline"]) for record in records]
             replace_text(self.folder / LAYER_FILE, layer_text(records, footprints))
-            styles.write_split_style(self.folder / LAYER_FILE)
+            styles.write_categories(self.folder / LAYER_FILE, "split", styles.SPLITS)
         content = {
             "finished": finished,
             "simulated": any(record["simulated"] for record in records),

@@ -86,6 +86,42 @@ def predict(result: Result) -> str:
     return f"{_wrote(result)}: {_size(result)}, {result['pixels']:,} of them predicted"
 
 
+def predict_all(result: Result) -> str:
+    counts = f"{len(result['predicted'])} predicted now, {len(result['skipped'])} done before"
+    return "\n".join([f"{_wrote(result)}: {counts}", *_reasons({**result, "skipped": []})])
+
+
+def exceedance(result: Result) -> str:
+    return f"{_wrote(result)}: {'; '.join(result['bands'])}"
+
+
+quantile = classes = modes = exceedance
+
+
+def edge(result: Result) -> str:
+    lines = [f"{_wrote(result)}: the band covers {result['band_km2']:,.0f} km²"]
+    lines += [
+        f"  {level['probability']:.0%} line: {level['length_km']:,.0f} km, "
+        f"with an extent of {level['extent_km2']:,.0f} km²"
+        for level in result["levels"]
+    ]
+    return "\n".join(lines)
+
+
+def draft(result: Result) -> str:
+    counts = result["polygons"]
+    return f"{_wrote(result)}: {sum(counts.values())} polygons with the codes {', '.join(counts)}"
+
+
+def review(result: Result) -> str:
+    verdicts = (f"  {count} × {verdict}" for verdict, count in result["verdicts"].items())
+    return "\n".join([f"{_wrote(result)}: the polygons of {result['source']}", *verdicts])
+
+
+def export(result: Result) -> str:
+    return f"{_wrote(result)}: {', '.join(result['variables'])}"
+
+
 def evaluate(result: Result) -> str:
     overall, where = result["overall"], f" in {result['out']}" if result["out"] else ""
     lines = [

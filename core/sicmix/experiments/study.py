@@ -141,7 +141,8 @@ class _Work:
         ]
 
     def _needs(self) -> list[tuple[str, list[Trial], Callable[[sections.Scored], list[Any]]]]:
-        design, needs = self._design, []
+        design = self._design
+        needs: list[tuple[str, list[Trial], Callable[[sections.Scored], list[Any]]]] = []
         for name, trials, describe, title in (
             ("accuracy", design.accuracy, sections.accuracy, ""),
             ("tracking", design.uncertainty, sections.tracking, ""),

@@ -22,6 +22,7 @@ VERSIONS = {
     "evaluation": 1,
     "agreement": 1,
     "study": 1,
+    "edge": 1,
     "simulation": 1,
     "checkpoint": 1,
 }

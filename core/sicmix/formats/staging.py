@@ -25,6 +25,11 @@ def check_folder_target(target: Path, kind: str, overwrite: bool) -> None:
     _check_replaceable(target, overwrite)
 
 
+def check_suffix(target: Path, *suffixes: str) -> None:
+    if target.suffix.lower() not in suffixes:
+        raise InputError(f"{target} names another format. End its name in {' or '.join(suffixes)}.")
+
+
 def check_file_target(target: Path, overwrite: bool) -> None:
     if target.is_dir():
         raise InputError(f"{target} is a folder. Name a file.")
@@ -53,9 +58,11 @@ def staged_file(out: PathLike, overwrite: bool) -> Iterator[Path]:
         yield staging / target.name
         with _kept_on_failure(staging, target):
             check_file_target(target, overwrite)
-            # GDAL's notes and overviews of the earlier file would be taken for the new one's.
-            for suffix in (".aux.xml", ".ovr"):
+            # The earlier file's notes, overviews and indexes would pass for the new one's.
+            for suffix in (".aux.xml", ".ovr", "-wal", "-shm"):
                 target.with_name(target.name + suffix).unlink(missing_ok=True)
+            for suffix in (".qix", ".sbn", ".sbx") if target.suffix.lower() == ".shp" else ():
+                target.with_suffix(suffix).unlink(missing_ok=True)
             for file in sorted(staging.iterdir(), key=lambda file: file.name == target.name):
                 file.replace(target.parent / file.name)
 

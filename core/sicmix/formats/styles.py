@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+
+from sicmix.formats import products
+from sicmix.vocabularies.reading import Reading
 
 
 class Stop(NamedTuple):
@@ -57,12 +61,67 @@ DOMINANCE = Style(
 BRIGHTNESS = Style((Stop(100, "#08306b", "100 K"), Stop(260, "#f7fbff", "260 K")))
 BACKSCATTER = Style((Stop(-27, "#000000", "−27 dB"), Stop(-5, "#ffffff", "−5 dB")))
 STATUS = Style((Stop(2, "#c9bfa5", "Land"),), "EXACT")
-_SPLITS = {
-    "train": ("Training", "0,114,178"),
-    "val": ("Validation", "230,159,0"),
-    "test": ("Test", "204,121,167"),
-    "none": ("Unused", "130,130,130"),
+PROBABILITY = Style(
+    (
+        Stop(0, "#ffffd9", "0%"),
+        Stop(25, "#a1dab4", "25%"),
+        Stop(50, "#41b6c4", "50%"),
+        Stop(75, "#2c7fb8", "75%"),
+        Stop(100, "#14246b", "100%"),
+    )
+)
+DIP = Style(
+    (
+        Stop(10, "#eeeeee", "One mode"),
+        Stop(50, "#b3a2d0", "Two, with a shallow dip"),
+        Stop(100.01, "#54278f", "Two, with a deep dip"),
+    ),
+    "DISCRETE",
+)
+
+
+class Look(NamedTuple):
+    """Of one category of a vector layer. With no fill, it is of lines."""
+
+    label: str
+    line: str
+    fill: str | None = None  # as #AARRGGBB
+    width: float = 0.5  # mm
+    dashes: str = "solid"
+
+
+def _tinted(label: str, colour: str, alpha: str = "2d") -> Look:
+    return Look(label, colour, f"#{alpha}{colour[1:]}")
+
+
+SPLITS = {
+    "train": _tinted("Training", PALETTE[0]),
+    "val": _tinted("Validation", PALETTE[1]),
+    "test": _tinted("Test", PALETTE[3]),
+    "none": _tinted("Unused", "#828282"),
 }
+EDGE_LINES = {
+    "10": Look("10% chance of ice", "#111111", width=0.25, dashes="dot"),
+    "50": Look("50%", "#111111", width=0.7),
+    "90": Look("90%", "#111111", width=0.25, dashes="dash"),
+}
+EDGE_BAND = {"band": Look("10 to 90%", "#00000000", "#66ffffff")}
+VERDICTS = {
+    products.UNLIKELY: _tinted("Unlikely under the model", "#c0008a", "70"),
+    products.AGENCIES_DIFFER: _tinted("Agencies usually differ here", "#d55e00", "70"),
+    products.MEMBERS_DISAGREE: _tinted("The members disagree", "#332288", "70"),
+    products.FITS: Look("Fits", "#555555", "#00000000", 0.2),
+}
+
+
+def chart_looks(codes: Iterable[Reading]) -> dict[str, Look]:
+    """In the WMO colours. L is land."""
+    looks = {}
+    for code, (lower, upper) in ((code.code, code.interval) for code in codes if code.interval):
+        bounds = "–".join(dict.fromkeys(f"{100 * end:g}" for end in (lower, upper)))
+        colour = concentration_class((lower + upper) / 2).colour
+        looks[code] = Look(f"{code}: {bounds}%", "#141414", f"#b0{colour[1:]}", 0.25)
+    return looks | {"L": Look("Land", "#141414", STATUS.stops[0].colour, 0.25)}
 
 
 def concentration_class(fraction: float) -> Stop:
@@ -98,19 +157,23 @@ def write_style(raster: Path, style: Style) -> None:
     _save(root, raster)
 
 
-def write_split_style(layer: Path) -> None:
-    """Colour a catalogue's footprints by their split."""
+def write_categories(layer: Path, expression: str, looks: Mapping[str, Look]) -> None:
+    """Style a vector layer by the value of a field or an expression."""
     root = Element("qgis", version="3.40.0", styleCategories="Symbology")
-    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr="split")
+    renderer = SubElement(root, "renderer-v2", type="categorizedSymbol", attr=expression)
     categories, symbols = SubElement(renderer, "categories"), SubElement(renderer, "symbols")
-    for split, (label, colour) in _SPLITS.items():
-        SubElement(categories, "category", value=split, symbol=split, label=label, render="true")
-        symbol = SubElement(symbols, "symbol", name=split, type="fill", alpha="1")
-        fill = SubElement(symbol, "layer", {"class": "SimpleFill", "enabled": "1"})
-        options = SubElement(fill, "Option", type="Map")
-        look = {"color": f"{colour},45", "outline_color": f"{colour},255", "outline_width": "0.5"}
-        for name, value in look.items():
-            SubElement(options, "Option", name=name, value=value, type="QString")
+    for value, look in looks.items():
+        SubElement(
+            categories, "category", value=value, symbol=value, label=look.label, render="true"
+        )
+        kind, prefix = ("fill", "outline") if look.fill else ("line", "line")
+        symbol = SubElement(symbols, "symbol", name=value, type=kind, alpha="1")
+        drawing = SubElement(symbol, "layer", {"class": f"Simple{kind.title()}", "enabled": "1"})
+        options = SubElement(drawing, "Option", type="Map")
+        line = {"color": look.line, "width": str(look.width), "style": look.dashes}
+        named = {f"{prefix}_{name}": text for name, text in line.items()}
+        for name, text in (named | ({"color": look.fill} if look.fill else {})).items():
+            SubElement(options, "Option", name=name, value=text, type="QString")
     _save(root, layer)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import torch
@@ -10,11 +11,13 @@ from safetensors.torch import load
 
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike, read_manifest
+from sicmix.formats.scene import UNITS
 from sicmix.methods import METHODS
 from sicmix.models.inputs import ModelInputs
 from sicmix.models.network import Member
 from sicmix.scenes.scene import Scene
 
+_FAR = 3  # standard deviations of the training scenes, as a root mean square
 UNSUPERVISED = (
     "This model saw no pixel with two sources, so it never learned disagreement: "
     "its u_b is unsupervised."
@@ -49,6 +52,16 @@ class Model:
                 cautions.append(
                     f"The model learned from {' and '.join(learned)}, and this scene is from "
                     f"{given}. Any bias between them passes into the prediction."
+                )
+        for name, mean, deviation in zip(
+            self.inputs.channels, self.inputs.mean, self.inputs.deviation
+        ):
+            own = scene.manifest["statistics"][name]
+            if math.hypot(own["mean"] - mean, own["variance"] ** 0.5) > _FAR * deviation:
+                cautions.append(
+                    f"{name} is {own['mean']:.1f} ± {own['variance'] ** 0.5:.1f} {UNITS[name]} in "
+                    f"{scene.path.name}, far outside the {mean:.1f} ± {deviation:.1f} that "
+                    "the model was trained on. Do not trust the prediction."
                 )
         return cautions
 

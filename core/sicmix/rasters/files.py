@@ -131,7 +131,7 @@ def convert_to_cog(path: Path, overviews: str | None) -> None:
         plain,
         path,
         driver="COG",
-        blocksize=256,
+        blocksize=256 if overviews else 128,  # a click reads a whole tile of every band
         compress="deflate",
         level=1,
         predictor="yes",

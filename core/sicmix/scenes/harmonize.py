@@ -17,7 +17,7 @@ from sicmix.formats.grid import Grid
 from sicmix.formats.labels import MANIFEST_TAG, LabelTable
 from sicmix.formats.manifest import PathLike, manifest_text
 from sicmix.formats.scene import Status
-from sicmix.formats.staging import staged_file
+from sicmix.formats.staging import check_suffix, staged_file
 from sicmix.intervals import bin_masses, distinct_sets, label_statistics, mean_of_present
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache, create_geotiff, open_georeferenced, write_window
@@ -46,8 +46,7 @@ def harmonize(
         raise InputError("No chart was given. Name at least one.")
     if (like is None) == (settings.pixel_size is None) or (like and settings.crs):
         raise InputError("Choose the grid with either --like RASTER or --pixel-size M (and --crs).")
-    if Path(out).suffix.lower() not in (".tif", ".tiff"):
-        raise InputError(f"{out} will be a GeoTIFF. End its name in .tif.")
+    check_suffix(Path(out), ".tif", ".tiff")
 
     with bounded_cache(), staged_file(out, overwrite) as file:
         reporter.progress(0, "Reading charts")

@@ -20,7 +20,11 @@ _ORIGINATORS = {
     "MET Norway": r"norwegian (meteorological|ice service)|met norway",
     "AARI": r"arctic and antarctic research",
 }
-_OWN_FIELDS = {"CIS": {"E_CT", "N_CT", "A_LEGEND", "SGD_CT"}, "MET Norway": {"NIS_CLASS"}}
+_OWN_FIELDS = {
+    "SICMix": {"CT_NEXT"},
+    "CIS": {"E_CT", "N_CT", "A_LEGEND", "SGD_CT"},
+    "MET Norway": {"NIS_CLASS"},
+}
 _TIME_FIELDS = ("T2", "VALID_TIME", "VALID_DATE", "VALID", "DATE_CARTE", "CHART_DATE", "T1", "DATE")
 
 

@@ -111,7 +111,7 @@ def test_qgis_process_runs_the_installed_plugin(made, tmp_path):
 
 
 def test_every_command_is_an_algorithm(provider):
-    commands = re.findall(r"^    (\w+) ", run_sicmix("--help"), re.MULTILINE)
+    commands = re.findall(r"^    (\w[\w-]*)", run_sicmix("--help"), re.MULTILINE)
     assert len(commands) > 10
     assert set(commands) <= {algorithm.name() for algorithm in provider.algorithms()}
 
@@ -199,3 +199,19 @@ def test_agreement_and_study_give_reports_that_open(made, tmp_path):
     values = {"CATALOGUE": str(tmp_path / "catalogue"), "SETTINGS": str(tmp_path / "plan.ini")}
     report = processing.run("sicmix:study", {**values, "OUTPUT": "TEMPORARY_OUTPUT"})["REPORT"]
     assert "Not run: The catalogue has no test scene" in Path(report).read_text("utf-8")
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "renderer"),
+    [
+        ("exceedance", {"THRESHOLD": 40}, "singlebandpseudocolor"),
+        ("modes", {}, "singlebandpseudocolor"),
+        ("draft", {"CODE_LIST": "wmo"}, "categorizedSymbol"),
+    ],
+)
+def test_products_arrive_styled(made, name, values, renderer):
+    values = {**values, "PREDICTION": str(made.prediction), "OUTPUT": "TEMPORARY_OUTPUT"}
+    out = processing.run(f"sicmix:{name}", values)["OUTPUT"]
+    layer = (QgsVectorLayer if name == "draft" else QgsRasterLayer)(out)
+    assert layer.renderer().type() == renderer
+    assert name != "exceedance" or "> 40%" in layer.bandName(1)

@@ -1,0 +1,1 @@
+"""What an ice service issues, made from a stored prediction without the network."""

@@ -1,0 +1,62 @@
+"""Which code of a vocabulary lies nearest to a prediction."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from sicmix.distributions.ensemble import Ensemble
+from sicmix.errors import InputError
+from sicmix.intervals import uniform_cdf
+from sicmix.products.tables import CdfAt
+from sicmix.vocabularies.custom import read_vocabulary
+from sicmix.vocabularies.dialects import from_sigrid
+from sicmix.vocabularies.reading import Reading
+from sicmix.vocabularies.sigrid import CODE_LISTS
+
+SPREADS = ("u_w", "u_b", "u_m")
+# Cells that end on every twentieth, and are finer toward ice free and full cover.
+_FINE = np.array([0.0005, 0.002, 0.005, 0.015, 0.025])
+_EDGES = np.unique(np.concatenate([np.arange(101) / 100, _FINE, 1 - _FINE]))
+
+
+def listed_codes(name: str, own: str | None, convention: str) -> list[Reading]:
+    """One of CODE_LISTS, unless `own` names a CSV file."""
+    if not own:
+        return [from_sigrid(code, convention) for code in CODE_LISTS[name]]
+    vocabulary = read_vocabulary(Path(own))
+    readings = (vocabulary.read(code, convention) for code in vocabulary.entries)
+    if len(codes := [reading for reading in readings if reading.interval]) < 2:
+        raise InputError(f"{own} has fewer than two codes with bounds. Add some.")
+    return codes
+
+
+class CodeCosts:
+    """Each pixel's Cramér distance to each code, less a term that is the same for all codes.
+
+    Costs add up over pixels, so a polygon's nearest code is that of its mean costs.
+    """
+
+    def __init__(self, codes: Sequence[Reading]) -> None:
+        self.count = len(codes)
+        lower, upper = np.array([code.interval for code in codes]).T
+        points, widths = (_EDGES[1:] + _EDGES[:-1]) / 2, np.diff(_EDGES)
+        targets = uniform_cdf(points[:, None], lower, upper)
+        self._overlap, self._own = CdfAt(points, widths[:, None] * targets), widths @ targets**2
+
+    def __call__(self, ensemble: Ensemble) -> np.ndarray:
+        """[P, C + 4]: the costs, the mean, and the squares of SPREADS, with 0 for an absent one."""
+        summary = ensemble.decompose().summary()
+        variances = (summary.get(name, 0 * summary["mean"]) ** 2 for name in SPREADS)
+        return np.column_stack(
+            [self._own - 2 * self._overlap(ensemble), summary["mean"], *variances]
+        )
+
+    def figures(self, means: np.ndarray, layers: Sequence[str]) -> dict[str, np.ndarray]:
+        """Columns in percent from mean rows [N, C + 4]. A spread that the method lacks is NaN."""
+        spreads = zip(SPREADS, np.sqrt(means[:, self.count + 1 :].T))
+        columns = {name.upper(): v if name in layers else v * np.nan for name, v in spreads}
+        columns = {"MEAN": means[:, self.count], **columns}
+        return {name: (100 * values.astype(float)).round(1) for name, values in columns.items()}

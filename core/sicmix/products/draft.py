@@ -1,0 +1,134 @@
+"""A chart for an analyst to edit, drawn from a prediction."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+from xml.etree.ElementTree import Element, ElementTree, SubElement
+
+import numpy as np
+import shapely
+from rasterio.features import sieve
+from scipy import ndimage
+
+from sicmix.formats import styles
+from sicmix.formats.manifest import PathLike
+from sicmix.formats.staging import check_suffix, staged_file
+from sicmix.products.codes import CodeCosts, listed_codes
+from sicmix.products.outlines import smooth_regions
+from sicmix.products.reading import Cells, Prediction
+from sicmix.products.vectors import cell_areas, true_areas, true_lengths, write_layer
+from sicmix.provenance import MADE_BY
+from sicmix.rasters.files import bounded_cache
+from sicmix.reporting import QUIET, Reporter
+from sicmix.settings import DraftSettings
+from sicmix.vocabularies.sigrid import ICE_FREE
+
+_MOST_CELLS_A_SIDE = 1200
+_ALLOWANCE = 1.2  # smoothing an outline shrinks a small polygon
+
+
+def draft(
+    prediction: PathLike,
+    out: PathLike,
+    settings: DraftSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write a SIGRID-3 shapefile or a GeoPackage. Each polygon has its nearest code."""
+    check_suffix(Path(out), ".gpkg", ".shp")
+    settings, stored = settings or DraftSettings(), Prediction(prediction, reporter, False)
+    codes = listed_codes(
+        settings.code_list, settings.vocabulary, stored.manifest["model"]["convention"]
+    )
+    costs, layers = CodeCosts(codes), stored.manifest["layers"]
+    with bounded_cache(), staged_file(out, overwrite) as file:
+        cells = stored.cells(costs, settings.cell_size, _MOST_CELLS_A_SIDE, reporter.part(0, 0.8))
+        reporter.progress(0.8, "Drawing polygons")
+        sea = cells.sea_share > 0
+        regions = _regions(cells, len(codes), settings.min_area)
+        means = _means(regions, cells)
+        land = ndimage.label(cells.has_land & ~sea)[0]
+        polygons = smooth_regions(np.where(land > 0, land + len(means), regions), sea, cells.grid)
+
+        ranked, shores = np.argsort(means[:, : len(codes)], 1), len(polygons) - len(means)
+        best, second = ([codes[index].code for index in ranked[:, place]] for place in (0, 1))
+        crs, figures = cells.grid.crs, costs.figures(means, layers)
+        maker = f"SICMix model {stored.manifest['model']['name']}"
+        columns: dict[str, Any] = {
+            "AREA": (1e6 * true_areas(polygons, crs)).round(),
+            "PERIMETER": (1e3 * true_lengths(shapely.boundary(polygons), crs)).round(),
+            "CT": best + [None] * shores,
+            "POLY_TYPE": ["W" if code in ICE_FREE else "I" for code in best] + ["L"] * shores,
+            "CT_NEXT": second + [None] * shores,
+            **{name: np.append(values, [np.nan] * shores) for name, values in figures.items()},
+            "T2": [stored.manifest["time"]] * len(polygons),
+            MADE_BY: [maker] * len(polygons),
+        }
+        write_layer(file, "Polygon", polygons, columns, crs, stored.simulated)
+        styles.write_categories(file, "coalesce(CT, POLY_TYPE)", styles.chart_looks(codes))
+        if file.suffix.lower() == ".shp":
+            _write_metadata(file.with_suffix(".xml"), maker, stored.manifest["time"])
+    counts = dict(sorted(Counter(best).items()))
+    return {
+        "out": str(out),
+        "simulated": stored.simulated,
+        "polygons": counts,
+        "land_polygons": shores,
+    }
+
+
+def _regions(cells: Cells, codes: int, min_area: float) -> np.ndarray:
+    """Connected regions of one code each, numbered from 1. Off the sea is 0."""
+    sea, least = cells.sea_share > 0, _ALLOWANCE * min_area / cell_areas(cells.grid).min()
+    lowest, nearest = np.full(sea.shape, np.inf), np.zeros(sea.shape, np.int32)
+    for code in range(codes):
+        weighted = np.nan_to_num(cells.means[..., code]) * cells.sea_share
+        cost = ndimage.gaussian_filter(weighted, min(np.sqrt(least) / 4, max(sea.shape) / 4))
+        nearest[cost < lowest], lowest = code + 1, np.minimum(cost, lowest)
+    if sea.size > 2 and least > 1:
+        # In steps, since a small region joins only a neighbour that is large enough.
+        for size in np.geomspace(2, min(max(np.ceil(least), 2), sea.size - 1), 6):
+            nearest = sieve(nearest, round(size), mask=sea)
+    regions = _connected(nearest * sea)
+    # A region's own nearest code may be its neighbour's. Then the two are one.
+    return _connected(np.append(0, 1 + _means(regions, cells)[:, :codes].argmin(1))[regions])
+
+
+def _connected(values: np.ndarray) -> np.ndarray:
+    regions = np.zeros(values.shape, np.int32)
+    for value in np.unique(values[values > 0]):
+        regions = np.where(
+            values == value, ndimage.label(values == value)[0] + regions.max(), regions
+        )
+    return regions
+
+
+def _means(regions: np.ndarray, cells: Cells) -> np.ndarray:
+    """Over each region's pixels, [N, B]."""
+    inside = regions > 0
+    numbers, weights = regions[inside] - 1, cells.sea_share[inside]
+    sums = [
+        np.bincount(numbers, weights * plane[inside]) for plane in np.moveaxis(cells.means, -1, 0)
+    ]
+    return np.transpose(sums) / np.bincount(numbers, weights)[:, None]
+
+
+def _write_metadata(path: Path, maker: str, time: str | None) -> None:
+    """The FGDC record that SIGRID-3 asks for."""
+    root = Element("metadata")
+    texts = {
+        "citation/citeinfo/origin": maker,
+        "descript/abstract": "A draft by a model, not by an analyst.",
+    }
+    if time:
+        texts["timeperd/timeinfo/sngdate/caldate"] = time[:10].replace("-", "")
+    for place, text in texts.items():
+        node = root
+        for name in ("idinfo", *place.split("/")):
+            found = node.find(name)
+            node = SubElement(node, name) if found is None else found
+        node.text = text
+    ElementTree(root).write(path, encoding="utf-8", xml_declaration=True)

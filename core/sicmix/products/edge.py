@@ -1,0 +1,89 @@
+"""The ice edge at three levels of confidence, and the band between them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import shapely
+from contourpy import contour_generator
+
+from sicmix.formats import styles
+from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.products import BAND_FILE, EDGE_FILE
+from sicmix.formats.staging import staged_folder
+from sicmix.products.reading import Prediction
+from sicmix.products.tables import CdfAt
+from sicmix.products.vectors import cell_areas, true_areas, true_lengths, write_layer
+from sicmix.provenance import provenance
+from sicmix.rasters.files import bounded_cache
+from sicmix.reporting import QUIET, Reporter
+from sicmix.settings import EdgeSettings
+
+LEVELS = (10, 50, 90)
+_MOST_CELLS_A_SIDE = 2000
+
+
+def edge(
+    prediction: PathLike,
+    out: PathLike,
+    settings: EdgeSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write the lines where P(concentration > threshold) is 10, 50 and 90%, and the band between.
+
+    Lines stop at coasts and at the scene's border. Lengths and areas are on the ellipsoid.
+    """
+    settings, stored = settings or EdgeSettings(), Prediction(prediction, reporter)
+    with bounded_cache(), staged_folder(out, "edge", overwrite) as folder:
+        cdf = CdfAt(np.array([settings.threshold]))
+        cells = stored.cells(cdf, settings.cell_size, _MOST_CELLS_A_SIDE, reporter.part(0, 0.9))
+        chance, crs = 100 * (1 - cells.means[..., 0].astype(float)), cells.grid.crs
+        # A rim of no data, so that even a single row of cells can be traced.
+        around = cells.grid.part(cells.grid.whole.grown(1))
+        padded = np.ma.masked_invalid(np.pad(chance, 1, constant_values=np.nan))
+        contours = contour_generator(*around.centres(), padded, fill_type="OuterOffset")
+
+        traced = [
+            (level, line) for level in LEVELS for line in contours.lines(level) if len(line) > 1
+        ]
+        lines = np.array([shapely.LineString(points) for _, points in traced], object)
+        levels, lengths = np.array([level for level, _ in traced], int), true_lengths(lines, crs)
+        columns = {"PROBABILITY": levels, "LENGTH_KM": lengths}
+        write_layer(folder / EDGE_FILE, "LineString", lines, columns, crs, stored.simulated)
+        styles.write_categories(folder / EDGE_FILE, "PROBABILITY", styles.EDGE_LINES)
+
+        band = _polygons(*contours.filled(LEVELS[0], LEVELS[-1]))
+        areas = true_areas(band, crs)
+        write_layer(
+            folder / BAND_FILE, "MultiPolygon", band, {"AREA_KM2": areas}, crs, stored.simulated
+        )
+        styles.write_categories(folder / BAND_FILE, "'band'", styles.EDGE_BAND)
+
+        sea = cell_areas(cells.grid) * cells.sea_share
+        summary = {
+            "simulated": stored.simulated,
+            "threshold": settings.threshold,
+            "cell_size": cells.grid.pixel_size,
+            "band_km2": float(areas.sum()),
+            "levels": [
+                {
+                    "probability": level / 100,
+                    "length_km": float(lengths[levels == level].sum()),
+                    "extent_km2": float(sea[chance > level].sum()),
+                }
+                for level in LEVELS
+            ],
+        }
+        record = provenance({"prediction": str(stored.path.absolute())}, settings)
+        write_manifest(folder, "edge", {**summary, "provenance": record})
+    return {"out": str(out), **summary}
+
+
+def _polygons(points: list[np.ndarray], offsets: list[np.ndarray]) -> np.ndarray:
+    rings = (np.split(xy, starts[1:-1]) for xy, starts in zip(points, offsets))
+    polygons = np.array([shapely.Polygon(shell, holes) for shell, *holes in rings], object)
+    polygons = shapely.make_valid(polygons, method="structure", keep_collapsed=False)
+    return polygons[~shapely.is_empty(polygons)]

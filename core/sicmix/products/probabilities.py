@@ -1,0 +1,133 @@
+"""Maps of probabilities and quantiles. Each is a GeoTIFF in percent."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.distributions.discrete import CategoricalEnsemble
+from sicmix.distributions.ensemble import Ensemble
+from sicmix.formats import styles
+from sicmix.formats.manifest import PathLike
+from sicmix.formats.staging import check_suffix, staged_file
+from sicmix.intervals import TENTHS
+from sicmix.products.reading import Prediction
+from sicmix.products.tables import CdfAt
+from sicmix.rasters.files import bounded_cache, convert_to_cog, create_geotiff, write_window
+from sicmix.reporting import QUIET, Reporter
+from sicmix.settings import ExceedanceSettings, QuantileSettings, Settings
+
+_QUANTILE_POINTS = (1 - np.cos(np.linspace(0, np.pi, 129))) / 2
+_MODE_EDGES = np.arange(1, 40) / 40
+_LEAST_MODE = 0.1  # of the probability, on each side of the dip
+
+
+def exceedance(
+    prediction: PathLike,
+    out: PathLike,
+    settings: ExceedanceSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Map the probability that concentration is above `settings.threshold`."""
+    threshold = (settings or ExceedanceSettings()).threshold
+    cdf, band = CdfAt(np.array([threshold])), f"P(concentration > {100 * threshold:g}%)"
+    return _write(
+        prediction, out, [band], lambda e: 1 - cdf(e), styles.PROBABILITY, overwrite, reporter
+    )
+
+
+def quantile(
+    prediction: PathLike,
+    out: PathLike,
+    settings: QuantileSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Map the concentration that is not exceeded with the probability `settings.level`."""
+    level, cdf = (settings or QuantileSettings()).level, CdfAt(_QUANTILE_POINTS)
+
+    def of_pixels(ensemble: Ensemble) -> np.ndarray:
+        if isinstance(ensemble, CategoricalEnsemble):
+            return (ensemble.cdf(TENTHS.values[:-1]) < level).sum(1, keepdims=True) / 10
+        cdfs = cdf(ensemble)
+        after = (cdfs < level).sum(1, keepdims=True).clip(1, len(cdf.points) - 1)
+        low, high = (np.take_along_axis(cdfs, index, 1) for index in (after - 1, after))
+        share = ((level - low) / np.maximum(high - low, 1e-9)).clip(0, 1)
+        return cdf.points[after - 1] + share * np.diff(cdf.points)[after - 1]
+
+    band = f"{100 * level:g}% quantile"
+    return _write(prediction, out, [band], of_pixels, styles.CONCENTRATION, overwrite, reporter)
+
+
+def classes(
+    prediction: PathLike,
+    out: PathLike,
+    settings: Settings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Map the probability of each WMO class, one band a class."""
+    stops = styles.CONCENTRATION.stops
+    cdf = CdfAt(np.array([stop.value / 100 - 1e-9 for stop in stops[:-1]]))
+
+    def of_pixels(ensemble: Ensemble) -> np.ndarray:
+        return np.diff(cdf(ensemble), prepend=0, append=1)
+
+    names = [stop.label for stop in stops]
+    return _write(prediction, out, names, of_pixels, styles.PROBABILITY, overwrite, reporter)
+
+
+def modes(
+    prediction: PathLike,
+    out: PathLike,
+    settings: Settings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Map how deep the dip between two modes is, as a share of the lower one. One mode gives 0."""
+    cdf = CdfAt(_MODE_EDGES)
+
+    def of_pixels(ensemble: Ensemble) -> np.ndarray:
+        categorical = isinstance(ensemble, CategoricalEnsemble)
+        cdfs = ensemble.spread_cdfs(_MODE_EDGES).mean(0) if categorical else cdf(ensemble)
+        masses = np.diff(cdfs, prepend=0, append=1).clip(1e-9)
+        left, right = (np.maximum.accumulate(masses[:, ::side], 1)[:, ::side] for side in (1, -1))
+        below = np.cumsum(masses, 1) - masses / 2
+        parts_both = np.minimum(below, 1 - below) >= _LEAST_MODE
+        return ((1 - masses / np.minimum(left, right)) * parts_both).max(1, keepdims=True)
+
+    return _write(
+        prediction, out, ["dip between modes"], of_pixels, styles.DIP, overwrite, reporter
+    )
+
+
+def _write(
+    path: PathLike,
+    out: PathLike,
+    bands: Sequence[str],
+    of_pixels: Callable[[Ensemble], np.ndarray],
+    style: styles.Style,
+    overwrite: bool,
+    reporter: Reporter,
+) -> dict[str, Any]:
+    check_suffix(Path(out), ".tif", ".tiff")
+    prediction = Prediction(path, reporter)
+    with bounded_cache(), staged_file(out, overwrite) as file:
+        with create_geotiff(
+            file, prediction.grid, bands, "float32", prediction.simulated
+        ) as raster:
+            for part in prediction.parts(reporter.part(0, 0.9), "Mapping"):
+                if part.ensemble:
+                    percents = 100 * of_pixels(part.ensemble).clip(0, 1)
+                    write_window(raster, part.window, part.planes(percents))
+        convert_to_cog(file, "average")
+        styles.write_style(file, style)
+    return {"out": str(out), "simulated": prediction.simulated, "bands": list(bands)}

@@ -1,0 +1,118 @@
+"""Read a stored prediction window by window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from sicmix.distributions.ensemble import Ensemble
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.formats.manifest import PathLike
+from sicmix.formats.prediction import MEMBERS_FILE, from_bands
+from sicmix.formats.scene import STATUS_FILE, Status
+from sicmix.pixel import StoredPrediction
+from sicmix.rasters.files import open_geotiff, read_stored, read_values
+from sicmix.reporting import Reporter
+
+_SIDE = 256
+
+
+class Part(NamedTuple):
+    window: Window
+    status: np.ndarray  # [H, W]
+    ensemble: Ensemble | None  # of the sea pixels, if there are any
+
+    @property
+    def sea(self) -> np.ndarray:
+        return self.status == Status.SEA
+
+    def planes(self, values: np.ndarray) -> np.ndarray:
+        """[P, B] to float32 [B, H, W], with NaN off the sea."""
+        planes = np.full((values.shape[1], *self.status.shape), np.nan, np.float32)
+        planes[:, self.sea] = values.T
+        return planes
+
+
+class Cells(NamedTuple):
+    """A prediction averaged onto a coarser grid, which is small enough to hold whole."""
+
+    grid: Grid
+    means: np.ndarray  # [H, W, B], NaN where no pixel is predicted
+    sea_share: np.ndarray  # [H, W]
+    has_land: np.ndarray
+
+
+class Prediction(StoredPrediction):
+    def __init__(self, path: PathLike, reporter: Reporter, needs_distribution: bool = True) -> None:
+        super().__init__(path)
+        self.simulated: bool = self.manifest["simulated"]
+        if needs_distribution and self.manifest["kind"] == "point":
+            raise InputError(
+                f"{path} is from the method {self.manifest['method']}, which predicts one number "
+                "and no probabilities. Predict with another method."
+            )
+        for caution in self.manifest["cautions"]:
+            reporter.warning(caution)
+
+    def parts(self, reporter: Reporter, stage: str) -> Iterator[Part]:
+        """Those that hold sea or land."""
+        kind, members = self.manifest["kind"], self.manifest["members"]
+        with (
+            open_geotiff(self.path / STATUS_FILE) as codes,
+            open_geotiff(self.path / MEMBERS_FILE) as file,
+        ):
+            for window in reporter.track(self.grid.windows(_SIDE), stage):
+                status = read_stored(codes, window)[0]
+                if (sea := status == Status.SEA).any():
+                    bands = read_values(file, window)[:, sea]
+                    if np.isnan(bands).any():
+                        raise InputError(f"{file.name} has gaps at sea. Copy or predict it again.")
+                    yield Part(window, status, from_bands(kind, bands, members))
+                elif status.any():
+                    yield Part(window, status, None)
+
+    def cells(
+        self,
+        of_pixels: Callable[[Ensemble], np.ndarray],
+        size: float | None,
+        most_a_side: int,
+        reporter: Reporter,
+    ) -> Cells:
+        """`of_pixels` gives [P, B]. Cells are about `size` metres, if so many can be held."""
+        fine = self.grid
+        step = max(round((size or 0) / fine.pixel_size), -(-max(fine.whole[2:]) // most_a_side))
+        if size and step * fine.pixel_size > 1.5 * max(size, fine.pixel_size):
+            reporter.warning(
+                f"{self.path} is too large for that. Cells are {step * fine.pixel_size:g} m."
+            )
+        shape = -(-fine.height // step), -(-fine.width // step)
+        counts, land, sums = np.zeros(shape), np.zeros(shape, bool), None
+        for part in self.parts(reporter, "Reading the prediction"):
+            rows, columns = (
+                np.arange(s, s + n) // step for s, n in zip(part.window[:2], part.window[2:])
+            )
+            place = np.s_[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+            land[place] |= _summed(part.status == Status.LAND, rows, columns) > 0
+            if part.ensemble:
+                values = _summed(
+                    np.nan_to_num(part.planes(of_pixels(part.ensemble))), rows, columns
+                )
+                sums = np.zeros((*shape, len(values)), np.float32) if sums is None else sums
+                sums[place] += np.moveaxis(values, 0, -1)
+                counts[place] += _summed(part.sea, rows, columns)
+        if sums is None:
+            raise InputError(f"{self.path} has no predicted pixel. Predict it again.")
+        sums /= np.where(counts > 0, counts, np.nan)[..., None]
+        grid = replace(fine, pixel_size=fine.pixel_size * step, height=shape[0], width=shape[1])
+        return Cells(grid, sums, counts / step**2, land)
+
+
+def _summed(planes: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    for axis, cells in ((-2, rows), (-1, columns)):
+        starts = np.flatnonzero(np.diff(cells, prepend=-1))
+        planes = np.add.reduceat(planes, starts, axis, np.float32)
+    return planes

@@ -1,0 +1,167 @@
+"""Score each polygon of a chart against a prediction, and rank those worth a second look."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import shapely
+
+from sicmix.charts.chart import Chart
+from sicmix.charts.drawing import Canvas
+from sicmix.charts.geometry import only_areas, projected_onto
+from sicmix.charts.reading import read_charts
+from sicmix.errors import InputError
+from sicmix.formats import styles
+from sicmix.formats.manifest import PathLike
+from sicmix.formats.products import AGENCIES_DIFFER, FITS, MEMBERS_DISAGREE, UNLIKELY
+from sicmix.formats.staging import check_suffix, staged_file
+from sicmix.intervals import widened
+from sicmix.products.codes import CodeCosts, listed_codes
+from sicmix.products.reading import Prediction
+from sicmix.products.tables import CdfAt
+from sicmix.products.vectors import cell_areas, write_layer
+from sicmix.provenance import hours_from, parse_time
+from sicmix.rasters.files import bounded_cache
+from sicmix.reporting import QUIET, Reporter
+from sicmix.settings import ReviewSettings
+from sicmix.vocabularies.reading import Reading
+from sicmix.vocabularies.sigrid import RANGES
+
+_FITS_BELOW = 0.06  # the Cramér distance between two neighbouring tenths is 0.067
+_EXPLAINED_WITHIN = 1.5  # standard deviations
+_STALE_HOURS = 24
+
+
+def review(
+    chart: PathLike,
+    prediction: PathLike,
+    out: PathLike,
+    settings: ReviewSettings | None = None,
+    *,
+    overwrite: bool = False,
+    reporter: Reporter = QUIET,
+) -> dict[str, Any]:
+    """Write the polygons that have predicted pixels to a GeoPackage, the most doubtful first."""
+    check_suffix(Path(out), ".gpkg")
+    settings, stored = settings or ReviewSettings(), Prediction(prediction, reporter, False)
+    with bounded_cache(), staged_file(out, overwrite) as file:
+        read = _one_chart(chart, stored, settings, reporter)
+        polygons = projected_onto(read.polygons, read.crs, stored.grid)
+        frame = shapely.box(*stored.grid.bounds)
+        polygons = only_areas(shapely.intersection(shapely.make_valid(polygons), frame))
+        near = np.flatnonzero(~shapely.is_empty(polygons))
+        polygons, readings = polygons[near], [read.readings[index] for index in near]
+        scorer = _Scorer(readings, _candidates(read, settings))
+        scorer.gather(stored, polygons, reporter)
+        kept, columns = scorer.ranked(stored.manifest["layers"])
+        if not len(kept):
+            raise InputError(
+                f"No labelled polygon of {read.title} lies on the predicted sea of {prediction}. "
+                "Give a chart of the same area."
+            )
+        simulated = stored.simulated or read.simulated
+        columns["SOURCE"] = [read.source] * len(kept)
+        write_layer(file, "MultiPolygon", polygons[kept], columns, stored.grid.crs, simulated)
+        styles.write_categories(file, "VERDICT", styles.VERDICTS)
+    verdicts = dict(Counter(columns["VERDICT"]))
+    return {"out": str(out), "simulated": simulated, "source": read.source, "verdicts": verdicts}
+
+
+def _one_chart(
+    path: PathLike, stored: Prediction, settings: ReviewSettings, reporter: Reporter
+) -> Chart:
+    chart, *others = read_charts([path], settings, reporter)
+    if others:
+        raise InputError(f"{path} holds several charts. Run `sicmix unpack` on it, and give one.")
+    if len(chart.polygons) > np.iinfo(np.uint16).max:
+        raise InputError(f"{path} has over 65,535 polygons. Clip it to the prediction.")
+    time = stored.manifest["time"]
+    if abs(hours := hours_from(time and parse_time(time), chart.time) or 0) > _STALE_HOURS:
+        reporter.warning(f"{path} is {abs(hours):.0f} hours from the image, so ice may have moved.")
+    return chart
+
+
+def _candidates(chart: Chart, settings: ReviewSettings) -> list[Reading]:
+    """The chart's own codes, and those of the list that it seems to use."""
+    own = [reading for reading in chart.readings if reading.interval]
+    has_ranges = any(reading.code in RANGES and reading.code != "91" for reading in own)
+    name = {"auto": "ranges" if has_ranges else "tenths"}.get(
+        settings.code_list, settings.code_list
+    )
+    vocabulary = chart.decoder.vocabulary
+    listed = listed_codes(name, str(vocabulary.path) if vocabulary else None, settings.convention)
+    return list({reading.interval: reading for reading in listed + own}.values())
+
+
+class _Scorer:
+    def __init__(self, readings: list[Reading], codes: list[Reading]) -> None:
+        self._readings, self._codes, self._costs = readings, codes, CodeCosts(codes)
+        places = {code.interval: index for index, code in enumerate(codes)}
+        self._own = np.array([places.get(reading.interval, -1) for reading in readings], int)
+        lower, upper = widened(*np.array([code.interval for code in codes]).T)
+        ends = np.concatenate([lower - 1e-9, upper + 1e-9])
+        self._chances = CdfAt(ends, np.vstack([-np.eye(len(codes)), np.eye(len(codes))]))
+        self._sums = np.zeros((len(readings), len(codes) + 5))  # the costs' rows, then the chance
+        self._areas = np.zeros(len(readings))
+        self._points = np.full((len(readings), 3), np.inf)  # distance from its middle, x and y
+
+    def gather(self, stored: Prediction, polygons: np.ndarray, reporter: Reporter) -> None:
+        canvas = Canvas(stored.grid, polygons, np.arange(len(polygons)) + 1)
+        middles = shapely.get_coordinates(shapely.point_on_surface(polygons))
+        labelled = np.append(False, self._own >= 0)
+        for part in stored.parts(reporter, "Scoring polygons"):
+            numbers = canvas.draw(part.window)[part.sea]
+            if not (part.ensemble and len(pixels := np.flatnonzero(labelled[numbers]))):
+                continue
+            ensemble, owners = part.ensemble.take(pixels), numbers[pixels].astype(int) - 1
+            grid = stored.grid.part(part.window)
+            areas, x, y = (plane[part.sea][pixels] for plane in (cell_areas(grid), *grid.centres()))
+            chance = self._chances(ensemble)[np.arange(len(pixels)), self._own[owners]]
+            for total, values in zip(self._sums.T, [*self._costs(ensemble).T, chance]):
+                total += np.bincount(owners, areas * values, len(total))
+            self._areas += np.bincount(owners, areas, len(self._areas))
+            distance = np.hypot(x - middles[owners, 0], y - middles[owners, 1])
+            np.minimum.at(self._points[:, 0], owners, distance)
+            nearest = distance == self._points[owners, 0]
+            self._points[owners[nearest], 1:] = np.column_stack([x, y])[nearest]
+
+    def ranked(self, layers: list[str]) -> tuple[np.ndarray, dict[str, Any]]:
+        """The score is how much nearer, in Cramér distance, the best code is than the chart's."""
+        kept = np.flatnonzero(self._areas)
+        means = self._sums[kept] / self._areas[kept, None]
+        costs = means[:, : len(self._codes)]
+        score = costs[np.arange(len(kept)), self._own[kept]] - costs.min(1)
+        order = np.lexsort((-self._areas[kept], -score))
+        kept, means, score = kept[order], means[order], score[order]
+        count, readings = len(self._codes), [self._readings[index] for index in kept]
+        return kept, {
+            "RANK": np.arange(len(kept)) + 1,
+            "CHARTED": [reading.code for reading in readings],
+            "SUGGESTED": [self._codes[index].code for index in means[:, :count].argmin(1)],
+            "VERDICT": [
+                _verdict(r, s, *row) for r, s, row in zip(readings, score, means[:, count:-1])
+            ],
+            "SCORE": score.round(4),
+            "CHANCE": (100 * means[:, -1].clip(0, 1)).round(1),
+            **self._costs.figures(means[:, :-1], layers),
+            "AREA_KM2": self._areas[kept].round(2),
+            "X": self._points[kept, 1],
+            "Y": self._points[kept, 2],
+        }
+
+
+def _verdict(
+    reading: Reading, score: float, mean: float, within: float, between: float, members: float
+) -> str:
+    if score < _FITS_BELOW or not reading.interval:
+        return FITS
+    gap = max(reading.interval.lower - mean, mean - reading.interval.upper)
+    if (
+        gap > _EXPLAINED_WITHIN * np.sqrt(within + between + members)
+        or max(between, members) < within / 4
+    ):
+        return UNLIKELY
+    return AGENCIES_DIFFER if between >= members else MEMBERS_DISAGREE

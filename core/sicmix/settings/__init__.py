@@ -1,0 +1,56 @@
+"""Every setting, defined once. Flags, Processing parameters and dialogs are made from these."""
+
+from sicmix.settings.archive import MatchSettings, SplitSettings, validity_hours
+from sicmix.settings.base import Setting, Settings, flag
+from sicmix.settings.models import (
+    PRESETS,
+    BatchSettings,
+    CheckSettings,
+    PredictSettings,
+    TrainSettings,
+)
+from sicmix.settings.products import (
+    DraftSettings,
+    EdgeSettings,
+    ExceedanceSettings,
+    QuantileSettings,
+    ReviewSettings,
+)
+from sicmix.settings.reading import (
+    ChartSettings,
+    GridSettings,
+    HarmonizeSettings,
+    PrepareSettings,
+    ReadSettings,
+    SimulateSettings,
+)
+from sicmix.settings.studies import AgreementSettings, EvaluateSettings, StudyDesign, StudySettings
+
+__all__ = [
+    "PRESETS",
+    "AgreementSettings",
+    "BatchSettings",
+    "ChartSettings",
+    "CheckSettings",
+    "DraftSettings",
+    "EdgeSettings",
+    "EvaluateSettings",
+    "ExceedanceSettings",
+    "GridSettings",
+    "HarmonizeSettings",
+    "MatchSettings",
+    "PredictSettings",
+    "PrepareSettings",
+    "QuantileSettings",
+    "ReadSettings",
+    "ReviewSettings",
+    "Setting",
+    "Settings",
+    "SimulateSettings",
+    "SplitSettings",
+    "StudyDesign",
+    "StudySettings",
+    "TrainSettings",
+    "flag",
+    "validity_hours",
+]

@@ -1,0 +1,171 @@
+"""Settings for training and predicting."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from sicmix.errors import InputError
+from sicmix.methods import METHODS
+from sicmix.settings.base import (
+    Settings,
+    device_setting,
+    number,
+    seed_setting,
+    setting,
+    sources_setting,
+)
+
+PRESETS: dict[str, dict[str, Any]] = {
+    "quick": {
+        "epochs": 7,
+        "iterations": 60,
+        "batch": 10,
+        "crop": 64,
+        "widths": "8,16,32",
+        "learning_rate": 6e-3,
+        "validation_crops": 100,
+    },
+    "paper": {
+        "epochs": 30,
+        "iterations": 400,
+        "batch": 16,
+        "crop": 256,
+        "widths": "32,64,128,256",
+        "learning_rate": 3e-4,
+        "validation_crops": 1024,
+    },
+}
+
+
+def _preset_value(kind: type, bounds: tuple[float, float], label: str, help: str) -> Any:
+    return number(kind, None, bounds, label, f"{help} By default the preset's.", advanced=True)
+
+
+@dataclass(frozen=True)
+class TrainSettings(Settings):
+    """What is left as None is filled in from the preset and the method."""
+
+    preset: str = setting(
+        str,
+        "quick",
+        "Preset",
+        "quick is a narrow network that a CPU trains in about a minute a member. "
+        "paper is the published set-up, and wants a GPU.",
+        choices=tuple(PRESETS),
+    )
+    method: str = setting(
+        str, "mixture-decomp", "Method", "The head and the loss.", choices=tuple(METHODS)
+    )
+    members: int = number(
+        int, 3, (1, 32), "Members", "Independently seeded models. Their spread is u_m."
+    )
+    channels: str = setting(
+        str,
+        "all",
+        "Input channels",
+        "all takes every channel that the scenes share, sar leaves AMSR2 out, "
+        "or list them, as in HH,HV.",
+    )
+    device: str = device_setting()
+    components: int = number(
+        int,
+        None,
+        (1, 16),
+        "Components (K)",
+        "Betas a pixel. By default the method's.",
+        advanced=True,
+    )
+    matching_weight: float = number(
+        float, 1.0, (0, 1000), "Matching weight (λ)", "For mixture-decomp.", advanced=True
+    )
+    sources: str | None = sources_setting()
+    reference: str = setting(
+        str,
+        "NIC,DMI,CIS,NOAA",
+        "Reference agencies",
+        "hard learns from the first of these that labels a pixel. Others follow by name.",
+        advanced=True,
+    )
+    epochs: int = _preset_value(int, (1, 10_000), "Epochs", "Each ends with a checkpoint.")
+    iterations: int = _preset_value(int, (1, 1_000_000), "Iterations", "Batches an epoch.")
+    batch: int = _preset_value(int, (2, 4096), "Batch size", "Crops a batch.")
+    crop: int = _preset_value(int, (16, 4096), "Crop size", "The side of a crop, in pixels.")
+    widths: str = setting(
+        str,
+        None,
+        "Network widths",
+        "Channels of each down stage, as in 8,16,32. By default the preset's.",
+        advanced=True,
+    )
+    learning_rate: float = _preset_value(float, (1e-7, 1), "Learning rate", "AdamW's first rate.")
+    weight_decay: float = number(float, 1e-4, (0, 1), "Weight decay", "AdamW's.", advanced=True)
+    validation_crops: int = _preset_value(
+        int, (1, 1_000_000), "Validation crops", "Fixed crops that score each epoch."
+    )
+    loaders: int | None = number(
+        int,
+        None,
+        (0, 64),
+        "Loader processes",
+        "Processes that read crops. By default up to 4 on a GPU and none on a CPU.",
+        advanced=True,
+    )
+    seed: int = seed_setting()
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        defaults = {**PRESETS[self.preset], "components": METHODS[self.method].components}
+        for name, value in defaults.items():
+            if getattr(self, name) is None:
+                object.__setattr__(self, name, value)
+
+        if METHODS[self.method].components == 1 and self.components != 1:
+            raise InputError(
+                f"The method {self.method} has no components. For them, choose mixture."
+            )
+        stride = 2 ** len(self.stage_widths)
+        if self.crop % stride:
+            raise InputError(f"Crop size (--crop) is {self.crop}. Give a multiple of {stride}.")
+
+    @property
+    def stage_widths(self) -> tuple[int, ...]:
+        parts = [part.strip() for part in self.widths.split(",")]
+        if len(parts) > 6 or not all(part.isdecimal() and 0 < int(part) <= 2048 for part in parts):
+            raise InputError(
+                f"Network widths (--widths) is {self.widths!r}. "
+                "Give up to six numbers from 1 to 2048, as in 8,16,32."
+            )
+        return tuple(map(int, parts))
+
+
+@dataclass(frozen=True)
+class PredictSettings(Settings):
+    device: str = device_setting()
+    step: int = number(
+        int,
+        1,
+        (1, 64),
+        "Keep every nth pixel",
+        "A coarser, smaller prediction: 5 turns 40 m into 200 m. Pixels are sampled, not averaged.",
+    )
+    tile: int = number(
+        int,
+        768,
+        (16, 16384),
+        "Tile size",
+        "Pixels a side in one pass. It changes memory and speed, never the result.",
+        advanced=True,
+    )
+
+
+@dataclass(frozen=True)
+class CheckSettings(Settings):
+    device: str = device_setting()
+
+
+@dataclass(frozen=True)
+class BatchSettings(PredictSettings):
+    split: str = setting(
+        str, "all", "Split", "Which scenes of a catalogue.", choices=("all", "test", "val", "train")
+    )

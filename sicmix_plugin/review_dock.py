@@ -1,0 +1,111 @@
+"""Step through a chart review, with the map and the inspector following."""
+
+from __future__ import annotations
+
+from qgis.core import QgsFeature, QgsPointXY, QgsProject, QgsReferencedPointXY, QgsVectorLayer
+from qgis.gui import QgsDockWidget, QgsMapCanvas
+from qgis.PyQt.QtWidgets import (
+    QAbstractItemView,
+    QCheckBox,
+    QComboBox,
+    QTreeWidgetItem,
+    QVBoxLayout,
+    QWidget,
+)
+
+from sicmix.formats.products import FITS
+from sicmix_plugin.dialogs import widgets
+from sicmix_plugin.dialogs.widgets import Message, button, row
+from sicmix_plugin.inspector.controller import Inspector
+from sicmix_plugin.processing.opening import open_algorithm
+
+_FIELDS = {"RANK", "CHARTED", "SUGGESTED", "VERDICT", "CHANCE", "AREA_KM2", "X", "Y"}
+
+
+class ReviewDock(QgsDockWidget):
+    def __init__(self, canvas: QgsMapCanvas, inspector: Inspector, parent: QWidget) -> None:
+        super().__init__("SICMix review list", parent)
+        self.setObjectName("SicmixReview")
+        self._canvas, self._inspector = canvas, inspector
+        self._features: list[QgsFeature] = []
+        self.layers, self.note = QComboBox(), Message()
+        self.everything = QCheckBox("Also those that fit")
+        self.table = widgets.table(["Rank", "Charted", "Suggested", "Chance", "km²", "Verdict"])
+        self.table.setSelectionMode(QAbstractItemView.SelectionMode.SingleSelection)
+        self.back, self.forward = (
+            button("Previous", lambda: self._step(-1)),
+            button("Next", lambda: self._step(1)),
+        )
+        new = button("Review a chart…", lambda: open_algorithm("review"))
+
+        body = QWidget()
+        layout = QVBoxLayout(body)
+        layout.addLayout(row(self.layers, new, self.everything, None, self.back, self.forward))
+        layout.addWidget(self.table, 1)
+        layout.addWidget(self.note)
+        self.setWidget(body)
+        self.layers.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToContents)
+        self.layers.currentIndexChanged.connect(self._fill)
+        self.everything.toggled.connect(self._fill)
+        self.table.currentItemChanged.connect(self._follow)
+        for signal in (QgsProject.instance().layersAdded, QgsProject.instance().layersRemoved):
+            signal.connect(self._find_layers)
+        self._find_layers()
+        self._fill()
+
+    def stop(self) -> None:
+        for signal in (QgsProject.instance().layersAdded, QgsProject.instance().layersRemoved):
+            signal.disconnect(self._find_layers)
+
+    @property
+    def _layer(self) -> QgsVectorLayer | None:
+        return QgsProject.instance().mapLayer(self.layers.currentData() or "")
+
+    def _find_layers(self, *_: object) -> None:
+        """A new review is shown at once."""
+        layers = QgsProject.instance().mapLayers()
+        for index in reversed(range(self.layers.count())):
+            if self.layers.itemData(index) not in layers:
+                self.layers.removeItem(index)
+        for key, layer in layers.items():
+            is_review = isinstance(layer, QgsVectorLayer) and set(layer.fields().names()) >= _FIELDS
+            if is_review and self.layers.findData(key) < 0:
+                self.layers.addItem(layer.name(), key)
+                self.layers.setCurrentIndex(self.layers.count() - 1)
+
+    def _fill(self, *_: object) -> None:
+        self._features = []
+        self.table.clear()
+        found = sorted(self._layer.getFeatures(), key=lambda f: f["RANK"]) if self._layer else []
+        self._features = [f for f in found if f["VERDICT"] != FITS or self.everything.isChecked()]
+        for f in self._features:
+            figures = f"{f['CHANCE']:.0f}%", f"{f['AREA_KM2']:,.0f}"
+            QTreeWidgetItem(
+                self.table, [str(f["RANK"]), f["CHARTED"], f["SUGGESTED"], *figures, f["VERDICT"]]
+            )
+        widgets.fit_columns(self.table)
+        doubtful = sum(feature["VERDICT"] != FITS for feature in found)
+        summary = f"{doubtful} of {len(found)} polygons are worth a second look."
+        self.note.say(summary if found else "There is no chart review in the project yet.")
+        for step in (self.back, self.forward):
+            step.setEnabled(bool(self._features))
+
+    def _step(self, by: int) -> None:
+        index = self.table.indexOfTopLevelItem(self.table.currentItem()) + by
+        self.table.setCurrentItem(
+            self.table.topLevelItem(min(max(index, 0), len(self._features) - 1))
+        )
+
+    def _follow(self, item: QTreeWidgetItem | None, _previous: object) -> None:
+        if item and self._features and (layer := self._layer):
+            feature = self._features[self.table.indexOfTopLevelItem(item)]
+            box = feature.geometry().boundingBox()
+            self._canvas.setExtent(
+                self._canvas.mapSettings().layerExtentToOutputExtent(layer, box).scaled(2.5)
+            )
+            self._canvas.refresh()
+            layer.selectByIds([feature.id()])
+            self._inspector.activate()
+            self._inspector.inspect(
+                QgsReferencedPointXY(QgsPointXY(feature["X"], feature["Y"]), layer.crs())
+            )

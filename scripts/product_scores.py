@@ -51,9 +51,7 @@ def main() -> None:
         f"  Of {len(ranked)} moved polygons, {np.mean(ranked):.0%} rank in the review's top tenth"
     )
     shares = ", ".join(f"{points.mean():.0%}" for points in inside)
-    print(
-        f"  {np.hstack(inside).mean():.0%} of the true edge lies in the band (by scene: {shares})"
-    )
+    print(f"  Of the true edge, {np.hstack(inside).mean():.0%} is in the band: {shares} by scene")
 
 
 def _draft_distances(scene: Scene, work: Path) -> np.ndarray:

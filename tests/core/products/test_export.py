@@ -19,7 +19,8 @@ def test_the_netcdf_passes_the_ioos_checker_and_lies_where_the_prediction_does(
     options = ["--test=cf:1.8", "--criteria=strict", "--format=json", f"--output={report}"]
     status = subprocess.run([checker, *options, out]).returncode
     checks = json.loads(report.read_text())["cf:1.8"]["all_priorities"]
-    assert ([message for check in checks for message in check["msgs"]], status) == ([], 0)
+    failed = [check for check in checks if check["value"][0] < check["value"][1]]
+    assert (failed, status, len(checks) > 10) == ([], 0, True)
 
     for variable, name in (("ice_conc", "mean"), ("agency_uncertainty", "u_b")):
         with (

@@ -24,7 +24,7 @@ from sicmix.rasters.files import open_geotiff, read_values
 from sicmix.rasters.projections import transformer
 from sicmix.reporting import SILENT
 from sicmix.scenes.scene import Scene
-from sicmix.settings import ChartSettings
+from sicmix.settings import ChartSettings, MatchSettings, SimulateSettings, TrainSettings
 from sicmix.simulation.agencies import AGENCIES
 from sicmix.vocabularies.sigrid import code_interval
 
@@ -33,19 +33,35 @@ _QUIETLY: dict[str, Any] = {"overwrite": True, "reporter": SILENT}
 
 
 def main() -> None:
-    demo, random = ROOT / "demo", np.random.default_rng(0)
+    demo = ROOT / "demo"
+    _score("The demo's model", demo / "model", demo)
+    _score(
+        "A model of 45 other scenes, trained twice as long", _larger_model(demo / "larger"), demo
+    )
+
+
+def _larger_model(folder: Path) -> Path:
+    sicmix.simulate(folder / "archive", SimulateSettings(scenes=50, seed=1), **_QUIETLY)
+    sicmix.match([folder / "archive"], folder / "catalogue", MatchSettings(shares="9,1,0"))
+    settings = TrainSettings(epochs=14)
+    sicmix.train([folder / "catalogue"], folder / "model", settings, resume=True, **_QUIETLY)
+    return folder / "model"
+
+
+def _score(title: str, model: Path, demo: Path) -> None:
+    random = np.random.default_rng(0)
     listed = json.loads((demo / "archive/simulation.json").read_text())["scenes"][HELD_OUT]
     distances, inside, ranked = [], [], []
     with TemporaryDirectory() as scratch:
         for files in listed:
             scene, work = Scene(demo / "scenes" / files["name"]), Path(scratch)
-            sicmix.predict(demo / "model", scene.path, work / "prediction", **_QUIETLY)
+            sicmix.predict(model, scene.path, work / "prediction", **_QUIETLY)
             distances.append(_draft_distances(scene, work))
             inside.append(_true_edge_in_band(scene, demo / "archive" / files["truth"], work))
             for chart, agency in zip(files["charts"], AGENCIES):
                 ranked += _ranks(demo / "archive" / chart, agency.codes, work, random)
     draft, agencies = 10 * np.hstack(distances).mean(1)
-    print(f"Simulated, {len(listed)} held-out scenes:")
+    print(f"{title}, on {len(listed)} simulated held-out scenes:")
     print(f"  W1 of the draft to the consensus {draft:.2f} tenths, between agencies {agencies:.2f}")
     print(
         f"  Of {len(ranked)} moved polygons, {np.mean(ranked):.0%} rank in the review's top tenth"
@@ -81,7 +97,7 @@ def _true_edge_in_band(scene: Scene, truth: Path, work: Path) -> np.ndarray:
 def _ranks(
     chart: Path, codes: tuple[str, ...], work: Path, random: np.random.Generator
 ) -> list[bool]:
-    """Move a twentieth of the reviewed polygons, at least one, and see which reach the top tenth."""
+    """Move a twentieth of the polygons, at least one, and see which reach the top tenth."""
     description, _, shapes, columns = pyogrio.raw.read(chart)
     middles = {code: float(np.mean(code_interval(code, "centred") or 0)) for code in codes}
 

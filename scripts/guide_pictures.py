@@ -48,7 +48,36 @@ def main(folder: str) -> None:
     _save(models, "library")
     for dialog in (setup, load, models):
         dialog.close()
+    _review()
     _inspector()
+
+
+def _review() -> None:
+    import processing
+    from qgis.core import QgsProject
+    from qgis.PyQt.QtCore import Qt
+    from qgis.utils import iface
+
+    choose("Load demo")
+    tidy_window()
+    project = QgsProject.instance()
+    (chart,), (mean,), (draft,) = map(
+        project.mapLayersByName, ("SIM-D", "Concentration", "Draft chart")
+    )
+    project.layerTreeRoot().findLayer(draft).setItemVisibilityChecked(True)
+    for name in ("Ice edge", "Band of the edge", "Concentration"):
+        project.layerTreeRoot().findLayer(
+            project.mapLayersByName(name)[0]
+        ).setItemVisibilityChecked(False)
+    values = {"CHART": chart, "PREDICTION": str(Path(mean.source()).parent)}
+    processing.runAndLoadResults("sicmix:review", {**values, "OUTPUT": "TEMPORARY_OUTPUT"})
+    dock = choose("Review list").review
+    iface.mainWindow().resizeDocks([dock], [190], Qt.Orientation.Vertical)
+    settle()
+    dock.forward.click()
+    _save(iface.mainWindow(), "review")
+    dock.close()
+    project.clear()
 
 
 def _inspector() -> None:
@@ -73,6 +102,9 @@ def _inspector() -> None:
     _save(dock, "pins")
 
     dock.toolbar.unpin.trigger()
+    QgsProject.instance().layerTreeRoot().findGroup(
+        "Products (simulated)"
+    ).setItemVisibilityChecked(False)
     dock.toolbar.transect.trigger()
     (dominant,) = QgsProject.instance().mapLayersByName("What dominates")
     node = QgsProject.instance().layerTreeRoot().findLayer(dominant)

@@ -111,7 +111,7 @@ def wait_until(condition: Callable[[], object], seconds: float = 600) -> None:
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
-            raise TimeoutError(f"Line {condition.__code__.co_firstlineno} never came true")
+            raise TimeoutError(f"Waited {seconds:g} s in vain")
         QTest.qWait(30)
 
 

@@ -16,7 +16,7 @@ _open: list[QDialog] = []  # Python would collect a dialog's half of it
 
 
 def open_algorithm(command: str, values: dict[str, Any] | None = None) -> QDialog:
-    import processing
+    import processing  # not there yet when the plugin loads under qgis_process
 
     files = (layer_file(layer) for layer in QgsProject.instance().layerTreeRoot().layerOrder())
     folders = {stored_kind(file.parent): str(file.parent) for file in reversed(list(files)) if file}

@@ -154,6 +154,7 @@ def second_day(archive, out):
     inspect(out)
     reload_while_training(out)
     review(out)
+    in_batch_mode(out)
     (out / "finished").touch()
 
 
@@ -260,3 +261,23 @@ def review(out):
     assert plugin.inspector.dock.traces[0].values["mean"] < 0.1
     assert iface.mapCanvas().extent() != before
     picture(iface.mainWindow(), out, "review")
+
+
+def in_batch_mode(out):
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+
+    provider = QgsApplication.processingRegistry().providerById("sicmix")
+    dialogs = {
+        a.name(): BatchAlgorithmDialog(a.create(), iface.mainWindow())
+        for a in provider.algorithms()
+    }
+    prediction = str(
+        Path(QgsProject.instance().mapLayersByName("Concentration")[0].source()).parent
+    )
+    rows = [
+        {"PREDICTION": prediction, "THRESHOLD": n, "OUTPUT": str(out / f"{n}.tif")}
+        for n in (15, 80)
+    ]
+    dialogs["exceedance"].execute(rows)
+    wait_until(lambda: (out / "80.tif").exists(), 120)
+    assert (out / "15.tif").read_bytes() != (out / "80.tif").read_bytes()

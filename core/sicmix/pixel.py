@@ -36,6 +36,7 @@ from sicmix.provenance import hours_from, parse_time
 Locate = Callable[[str], "tuple[float, float]"]  # the point's x and y in the given CRS
 Read = Callable[[Path, Window], np.ndarray]  # scaled values [B, H, W], NaN for no data
 
+_STALE_DAYS = 7
 _STATUS_NAMES = {Status.NO_DATA: "no data", Status.SEA: "sea", Status.LAND: "land"}
 
 
@@ -79,6 +80,8 @@ class Pixel:
                     f"{label.chart} has the code {label.code} here. The figures use "
                     f"{label.source}'s chart that the scene was made with, {held.chart}."
                 )
+            elif not held and (days := abs(label.offset_hours or 0) / 24) > _STALE_DAYS:
+                self.cautions.append(f"{label.chart} is {days:.0f} days from the image.")
             self.add_labels([label])
         self.add_status("sea" if label else "land")
         self.simulated |= simulated

@@ -233,6 +233,7 @@ def reload_while_training(out):
     qgis.utils.loadPlugin("sicmix_plugin")
     qgis.utils.startPlugin("sicmix_plugin")
     assert choose("Models…").dialogs["models"].queue.runs[-1].status == "Waiting"
+    iface.newProject()
     inspector = choose("Load demo").inspector
     assert len(inspector.dock.traces[0].pixel.labels) == 4
     (note,) = inspector.dock.traces[0].pixel.cautions
@@ -243,8 +244,6 @@ def review(out):
     """A chart of the demo, with its open water turned into pack ice by an unsaved edit."""
     from sicmix_plugin.processing.opening import open_algorithm
 
-    iface.newProject()
-    choose("Load demo")
     tidy_window()
     plugin, (chart,) = choose("Review list"), QgsProject.instance().mapLayersByName("SIM-A")
     chart.startEditing()

@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from sicmix.errors import InputError
+from sicmix.formats.manifest import read_manifest
 from sicmix.formats.staging import replace_text
 from sicmix_plugin.dialogs.widgets import as_parameters
 from sicmix_plugin.jobs import Job
@@ -117,6 +120,10 @@ class Queue(QObject):
         if run and job.result:
             unscored = [f"Not scored: {scoring.error}"] if scoring and scoring.error else []
             run.status, run.fraction, run.message = DONE, 1.0, " ".join([*unscored, *job.warnings])
+            # The model's own record also has the epochs that ended while QGIS was closing.
+            with suppress(InputError):
+                members = enumerate(read_manifest(run.out, "model")[1]["members"], 1)
+                run.history = [{"member": n, **row} for n, m in members for row in m["history"]]
             self.made_model.emit()
         elif run and job.cancelled:
             # Cancelled by QGIS's own task list, or by its closing: no other run should start.

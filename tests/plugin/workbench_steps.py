@@ -14,7 +14,7 @@ from qgis.utils import iface
 
 from qgis_window import choose, click, settle, tidy_window, wait_until
 
-TINY = {"epochs": 4, "iterations": 12, "batch": 4, "crop": 32, "validation_crops": 8}
+TINY = {"epochs": 4, "iterations": 30, "batch": 4, "crop": 32, "validation_crops": 8}
 
 
 def main(part, archive, out):
@@ -134,6 +134,15 @@ def second_day(archive, out):
     dialog = choose("Models…").dialogs["models"]
     queue, page = dialog.queue, dialog.runs
     assert [run.status for run in queue.runs] == ["Failed", "Stopped", "Waiting"]
+    repeats = []
+
+    def count_repeats():
+        epochs = [
+            (run.out, row["member"], row["epoch"]) for run in queue.runs for row in run.history
+        ]
+        repeats.append(len(epochs) - len(set(epochs)))
+
+    queue.changed.connect(count_repeats)
     page.toggle.click()
     Path(queue.runs[0].out).unlink()
     for index, button in enumerate((page.retry, page.resume)):
@@ -145,9 +154,8 @@ def second_day(archive, out):
     picture(dialog, out, "models")
     wait_until(lambda: not queue.active)
     assert [run.status for run in queue.runs] == ["Done"] * 3, [run.message for run in queue.runs]
-    for run in queue.runs:
-        epochs = [(row["member"], row["epoch"]) for row in run.history]
-        assert len(epochs) == len(set(epochs)) >= 7  # nothing was trained twice
+    assert [len(run.history) for run in queue.runs] == [8] * 3
+    assert set(repeats) == {0}  # no epoch was trained twice
     assert len(page.curves.error.drawn["member 2"].getData()[0]) == 4
 
     use_library(dialog, out)

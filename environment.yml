@@ -8,7 +8,9 @@ dependencies:
   - qgis=3.44
   - pytorch=2.10.*=cpu*
   - libopenblas  # QGIS links it without declaring it
+  - contourpy=1
   - filelock
+  - h5netcdf=1
   - h5py=3
   - matplotlib-base=3
   - numba=0.68
@@ -27,6 +29,7 @@ dependencies:
   - setuptools
   - pip
   - pip:
+      - compliance-checker==6.1.0
       - import-linter==2.18
       - pytest-qgis==5.0.2
       - pytest-qt==4.5.0

@@ -37,7 +37,7 @@ def pen(colour: QColor | str, width: float = 1.0, style: Qt.PenStyle = SOLID) ->
 class Panel:
     """A pair of axes. Between `clear` calls, what is drawn is kept by name in `drawn`.
 
-    Items are hidden and reused, never removed: QGIS's QVariant converter raises when one loses
+    Items are made clear and reused, never removed: QGIS's QVariant converter raises when one loses
     its parent.
     """
 
@@ -66,7 +66,7 @@ class Panel:
 
     def clear(self) -> None:
         while self.drawn:
-            self.drawn.popitem()[1].hide()
+            self.drawn.popitem()[1].setOpacity(0)  # cheaper than hiding, which pyqtgraph follows up
 
     def curve(self, name: str, x: ArrayLike, y: ArrayLike, line: QPen, z: int = 0) -> None:
         """`y` may hold several rows. NaN leaves a gap."""
@@ -100,7 +100,7 @@ class Panel:
             self.item.addItem(self._made[name])
         item = self.drawn[name] = self._made[name]
         item.setZValue(z)
-        item.show()
+        item.setOpacity(1)
         return item
 
 

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsFeatureRequest, QgsMapLayer, QgsPointXY, QgsRectangle, QgsVectorLayer
 
+from sicmix.containers import bare_name
 from sicmix.errors import InputError
 from sicmix.pixel import Pixel
 from sicmix.vocabularies.decoding import UnknownCode
@@ -37,6 +39,8 @@ class ChartLayers:
             try:
                 chart = self._chart(layer, convention)
                 if chart and abs(pixel.hours_to(chart.time) or 0) > most_hours:
+                    continue
+                if chart and bare_name(Path(chart.file_name)) in pixel.drawn_charts:
                     continue
                 reading = chart and _reading_at(layer, chart, *locate(layer.crs()))
             except UnknownCode as code:

@@ -38,6 +38,7 @@ class DistributionPlot(Figure):
         super().__init__(2, parent)
         self._colours, self._view = colours, View()
         self._traces: Sequence[Trace] = ()
+        self._rows = 1
         self.curves, self.bars = self.panels
         for panel in self.panels:
             panel.item.setXRange(0, 100, padding=0.04)
@@ -161,5 +162,5 @@ class DistributionPlot(Figure):
             if upper[row] - lower[row] > 55:  # no room beside it
                 place, on_the_left = (lower[row], row), False
             self.bars.text(f"name {row}", text, place, (int(on_the_left), 0.5))
-        count = max(len(rows), 1)
+        count = self._rows = max(len(rows), self._rows)  # so that the plot keeps still
         self.bars.frame(-0.6, count - 0.4, height=AXIS_PIXELS + _ROW_PIXELS * count)

@@ -162,7 +162,9 @@ def _entries(
         selected = False
         if isinstance(value, QgsProcessingFeatureSourceDefinition):
             value, selected = value.source.staticValue(), value.selectedFeaturesOnly
-        if isinstance(value, str) and Path(value).exists():
+        if isinstance(value, QgsMapLayer):
+            found = [value]
+        elif isinstance(value, str) and Path(value).exists():
             found = [QgsProcessingUtils.mapLayerFromString(value, context, False) or value]
         else:
             found = algorithm.parameterAsLayerList({key: value}, key, context)

@@ -46,6 +46,6 @@ def _continued_fraction(x: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarr
         forward = 1 + term / forward + _TINY
         step = forward * backward
         value = value * step
-        if not (np.abs(step - 1) > 1e-12).any():
+        if index % 4 == 0 and not (np.abs(step - 1) > 1e-12).any():
             break
     return value

@@ -74,6 +74,7 @@ def _review() -> None:
     dock = choose("Review list").review
     iface.mainWindow().resizeDocks([dock], [190], Qt.Orientation.Vertical)
     settle()
+    dock.everything.setChecked(True)
     dock.forward.click()
     _save(iface.mainWindow(), "review")
     dock.close()
@@ -115,7 +116,7 @@ def _inspector() -> None:
     wait_until(lambda: dock.traces)
     QgsApplication.setUITheme("Night Mapping")
     _save(iface.mainWindow(), "transect")
-    dock.toolbar.density.trigger()
+    dock.toolbar.cdf.trigger()
     iface.mainWindow().resizeDocks([dock], [270], Qt.Orientation.Horizontal)
     _save(dock, "narrow")
 

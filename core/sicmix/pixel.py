@@ -55,6 +55,7 @@ class Pixel:
     drawn_charts: set[str] = field(default_factory=set)
     simulated: bool = False
     cautions: list[str] = field(default_factory=list)
+    asides: list[str] = field(default_factory=list)  # what charts that do not count say here
 
     @property
     def has_channels(self) -> bool:
@@ -76,7 +77,7 @@ class Pixel:
             label = replace(label, offset_hours=self.hours_to(label.time))
             held = next((other for other in self.labels if other.source == label.source), None)
             if held and _stem(held) in self.drawn_charts:
-                self.cautions.append(
+                self.asides.append(
                     f"{label.chart} has the code {label.code} here. The figures use "
                     f"{label.source}'s chart that the scene was made with, {held.chart}."
                 )
@@ -109,7 +110,7 @@ class Pixel:
             "channels": self.channels,
             "prediction": self.prediction and _prediction_json(self.prediction),
             "simulated": self.simulated,
-            "cautions": self.cautions,
+            "cautions": self.cautions + self.asides,
         }
 
 

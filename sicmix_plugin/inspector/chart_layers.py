@@ -52,7 +52,7 @@ class ChartLayers:
             else:
                 if chart and reading and chart.drafted and pixel.prediction:
                     # It is the model's own word, so it must not count as an agency's.
-                    pixel.cautions.append(f"{layer.name()} has the code {reading.code} here.")
+                    pixel.asides.append(f"{layer.name()} has the code {reading.code} here.")
                 elif chart and reading:
                     pixel.add_reading(chart.label(reading), chart.simulated)
 

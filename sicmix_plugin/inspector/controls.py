@@ -45,6 +45,7 @@ class Toolbar(QToolBar):
         self.save_figure = menu.addAction("Export figure…")
         self.save_numbers = menu.addAction("Export numbers…")
         menu.addSeparator()
+        menu.addActions([self.follow, self.pin])  # a narrow dock has no room for their buttons
         self.unpin = menu.addAction("Remove pins")
         self.members, self.components = map(menu.addAction, ("Show members", "Show components"))
         for action in (self.members, self.components):

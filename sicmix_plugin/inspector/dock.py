@@ -10,6 +10,7 @@ from pathlib import Path
 from qgis.core import QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QResizeEvent
 from qgis.PyQt.QtWidgets import (
     QFileDialog,
     QLabel,
@@ -79,7 +80,9 @@ class InspectorDock(QgsDockWidget):
 
         scrolled = self.numbers.verticalScrollBar().value()
         shown = traces and not self.along_a_line
-        self.numbers.setHtml(readout.readout(traces, self._colours) if shown else self._caption())
+        self.numbers.setHtml(
+            readout.readout(traces, self._colours, self._is_narrow()) if shown else self._caption()
+        )
         self.numbers.verticalScrollBar().setValue(scrolled)
         self.numbers.setMaximumHeight(_CAPTION_PIXELS if self.along_a_line else 2**24 - 1)
         for action in (self.toolbar.save_figure, self.toolbar.save_numbers):
@@ -96,6 +99,14 @@ class InspectorDock(QgsDockWidget):
         )
         save_figure(figure, path, self._title(), self._caption())
         figure.deleteLater()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        if self.traces and self._is_narrow() != self._is_narrow(event.oldSize().width()):
+            self.show_traces(self.traces)
+
+    def _is_narrow(self, width: int | None = None) -> bool:
+        return (width or self.width()) < 23 * self.fontMetrics().height()
 
     def _drawn(self, figure: DistributionPlot | TransectPlot) -> DistributionPlot | TransectPlot:
         if isinstance(figure, DistributionPlot):

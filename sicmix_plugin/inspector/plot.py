@@ -113,11 +113,16 @@ class DistributionPlot(Figure):
     def _write_weights(self, mixture: MixtureEnsemble, x: np.ndarray, parts: np.ndarray) -> None:
         """At each density's peak, or where each CDF has levelled off at its weight."""
         count = len(parts) if mixture.weight.size <= _MOST_WEIGHTS else 1
+        taken: list[tuple[float, float]] = []
+        line = (self._top if self._view.density else 100) / 16
         for member, component in np.ndindex(count, parts.shape[1]):
             curve = parts[member, component]
             at = float(np.clip(x[curve.argmax()], 4, 96)), min(curve.max(), self._top)
             if not self._view.density:
                 at = 98 - 7 * member, np.interp(98 - 7 * member, x, curve)
+            if any(abs(at[0] - other[0]) < 6.5 and abs(at[1] - other[1]) < line for other in taken):
+                continue  # the table lists them all
+            taken.append(at)
             text = self.coloured(f"<small>{mixture.weight[member, component]:.0%}</small>", "gray")
             self.curves.text(f"weight {member} {component}", text, at, (0.5, 0.8))
 

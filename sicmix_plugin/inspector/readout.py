@@ -43,20 +43,22 @@ def explanation(trace: Trace) -> str:
     return _PLACES.get(trace.pixel.status) or sentence(trace.values)
 
 
-def readout(traces: Sequence[Trace], colours: SourceColours) -> str:
+def readout(traces: Sequence[Trace], colours: SourceColours, narrow: bool = False) -> str:
     trace, pixel = traces[0], traces[0].pixel
     parts = [f"<p style='margin-bottom:6px'>{explanation(trace)}</p>"]
     if len(traces) > 1:
         parts.append(_comparison(traces))
     if pixel.labels:
         rows = [_label_row(label, colours) for label in trace.values["labels"]]
-        titles = (
+        titles: tuple[str, ...] = (
             "Source",
             "Code",
             "Interval",
             "Chance" * bool(trace.values.get("total")),
             "Time (UTC)",
         )
+        if narrow:  # each time goes under its row
+            titles, rows = titles[:-1], [part for row in rows for part in (row[:-1], row[-1:])]
         parts.append(_table(titles, rows))
     if pixel.labels or pixel.prediction:
         rows = [
@@ -70,7 +72,7 @@ def readout(traces: Sequence[Trace], colours: SourceColours) -> str:
         for name, value in (pixel.channels or {}).items()
         if value is not None
     ]
-    notes = [", ".join(channels), *map(escape, pixel.cautions)]
+    notes = [", ".join(channels), *map(escape, trace.values["cautions"])]
     if isinstance(pixel.prediction, MixtureEnsemble):
         notes.append(_components(pixel.prediction))
     if pixel.prediction:
@@ -135,6 +137,9 @@ def _components(ensemble: MixtureEnsemble) -> str:
 
 def _table(titles: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
     head = "".join(f"<th align='left'>{title}</th>" for title in titles)
-    body = "".join("<tr>" + "".join(f"<td>{cell}</td>" for cell in row) + "</tr>" for row in rows)
+    body = ""
+    for *cells, last in rows:
+        rest = f"<td colspan='{len(titles) - len(cells)}'>{last}</td>"
+        body += "<tr>" + "".join(f"<td>{cell}</td>" for cell in cells) + f"{rest}</tr>"
     layout = "width='99%' cellspacing='2' style='margin-bottom:6px'"
     return f"<table {layout}><tr>{head}</tr>{body}</table>"

@@ -244,7 +244,7 @@ def reload_while_training(out):
     iface.newProject()
     inspector = choose("Load demo").inspector
     assert len(inspector.dock.traces[0].pixel.labels) == 4
-    (note,) = inspector.dock.traces[0].pixel.cautions
+    (note,) = inspector.dock.traces[0].pixel.asides
     assert note.startswith("Draft chart has the code")
 
 

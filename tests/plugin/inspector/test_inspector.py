@@ -96,4 +96,4 @@ def test_a_chart_loaded_later_joins_with_its_offset(made, project, reader, point
     pixel = read(reader, points[40])
     assert (pixel.labels[-1].source, pixel.labels[-1].offset_hours) == ("NIC", 19.5)
     assert [label.source for label in pixel.labels].count("SIM-A") == 1
-    assert "sim-a_later_20250108_pl_a.gpkg has the code 24" in pixel.cautions[-1]
+    assert "sim-a_later_20250108_pl_a.gpkg has the code 24" in pixel.asides[0]

@@ -193,7 +193,7 @@ def _about(catalogue: Catalogue, design: Design, plan: Plan, work: _Work) -> lis
     agencies = ", ".join(sorted({source for record in records for source in record["sources"]}))
     sizes = ", ".join(sorted({f"{record['pixel_size']:g}" for record in records}))
     lines = [
-        f"The catalogue {catalogue.path.resolve().name}: {counts} scenes for training, validation "
+        f"The data is {catalogue.path.resolve().name}: {counts} scenes for training, validation "
         f"and testing, from {days[0]} to {days[-1]}, at {sizes} m, charted by {agencies}.",
         f"{work.runs} runs. Each method has {plan.design.seeds} seed(s), which are also its "
         f"ensemble. A run on scenes has {training.epochs} × {training.iterations} batches of "

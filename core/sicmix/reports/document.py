@@ -95,10 +95,8 @@ def _html(part: str | Table | Picture) -> str:
 
 def _cell(value: Any) -> str:
     if isinstance(value, float):
-        small = 0 < abs(value) < 0.002
-        return (
-            f"{value:.1e}" if small else f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3f}"
-        )
+        size = abs(value)
+        return format(value, ",.0f" if size >= 1000 else ".2g" if 0 < size < 0.01 else ".3f")
     if isinstance(value, int):
         return f"{value:,}"
     return "–" if value is None else escape(str(value))

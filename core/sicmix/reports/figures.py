@@ -89,7 +89,8 @@ def matrix(
         axes.set_yticks(range(len(rows)), rows)
         axes.set_xticks(range(len(columns)), columns)
         axes.set(ylabel=titles[0], xlabel=titles[1])
-        axes.figure.colorbar(image, label=unit)
+        scale = axes.figure.colorbar(image, label=unit, format="{x:,g}")
+        scale.ax.yaxis.set_minor_formatter("")
     return made[0]
 
 

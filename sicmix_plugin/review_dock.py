@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from qgis.core import QgsFeature, QgsPointXY, QgsProject, QgsReferencedPointXY, QgsVectorLayer
-from qgis.gui import QgsDockWidget, QgsMapCanvas
+from qgis.core import Qgis, QgsFeature, QgsPointXY, QgsProject, QgsReferencedPointXY, QgsVectorLayer
+from qgis.gui import QgsDockWidget, QgsMapCanvas, QgsRubberBand
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtWidgets import (
     QAbstractItemView,
     QCheckBox,
@@ -27,6 +28,13 @@ class ReviewDock(QgsDockWidget):
         super().__init__("SICMix review list", parent)
         self.setObjectName("SicmixReview")
         self._canvas, self._inspector = canvas, inspector
+        # Not a selection, whose yellow is also the WMO colour of 4 to 6 tenths.
+        self._outline = QgsRubberBand(canvas, Qgis.GeometryType.Polygon)
+        self._outline.setFillColor(QColor(0, 0, 0, 0))
+        self._outline.setStrokeColor(QColor("#c0008a"))
+        self._outline.setSecondaryStrokeColor(QColor("white"))
+        self._outline.setWidth(3)
+        self.closed.connect(self._fill)
         self._features: list[QgsFeature] = []
         self.layers, self.note = QComboBox(), Message()
         self.everything = QCheckBox("Also those that fit")
@@ -54,6 +62,7 @@ class ReviewDock(QgsDockWidget):
         self._fill()
 
     def stop(self) -> None:
+        self._canvas.scene().removeItem(self._outline)
         for signal in (QgsProject.instance().layersAdded, QgsProject.instance().layersRemoved):
             signal.disconnect(self._find_layers)
 
@@ -75,6 +84,7 @@ class ReviewDock(QgsDockWidget):
 
     def _fill(self, *_: object) -> None:
         self._features = []
+        self._outline.reset(Qgis.GeometryType.Polygon)
         self.table.clear()
         found = sorted(self._layer.getFeatures(), key=lambda f: f["RANK"]) if self._layer else []
         self._features = [f for f in found if f["VERDICT"] != FITS or self.everything.isChecked()]
@@ -101,10 +111,10 @@ class ReviewDock(QgsDockWidget):
             feature = self._features[self.table.indexOfTopLevelItem(item)]
             box = feature.geometry().boundingBox()
             self._canvas.setExtent(
-                self._canvas.mapSettings().layerExtentToOutputExtent(layer, box).scaled(2.5)
+                self._canvas.mapSettings().layerExtentToOutputExtent(layer, box).scaled(1.6)
             )
             self._canvas.refresh()
-            layer.selectByIds([feature.id()])
+            self._outline.setToGeometry(feature.geometry(), layer.crs())
             self._inspector.activate()
             self._inspector.inspect(
                 QgsReferencedPointXY(QgsPointXY(feature["X"], feature["Y"]), layer.crs())

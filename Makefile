@@ -6,14 +6,15 @@ demo:
 	$(RUN) python scripts/demo.py
 
 # Two runs, since the core must work without Qt and QGIS must work without torch.
+# By `python -m`, since conda's launchers break where the path has a space.
 test: lint
-	$(RUN) pytest tests/core -p no:pytest_qgis -p no:pytest-qt
-	QT_QPA_PLATFORM=offscreen $(RUN) pytest tests/plugin
+	$(RUN) python -m pytest tests/core -p no:pytest_qgis -p no:pytest-qt
+	QT_QPA_PLATFORM=offscreen $(RUN) python -m pytest tests/plugin
 
 lint:
 	$(RUN) ruff check .
 	$(RUN) ruff format --check .
-	$(RUN) mypy
+	$(RUN) python -m mypy
 	$(RUN) env PYTHONPATH=core:. lint-imports
 
 env:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from qgis.PyQt.QtCore import QEvent, Qt
-from qgis.PyQt.QtGui import QColor, QPalette, QPen
+from qgis.PyQt.QtGui import QColor, QFontMetrics, QPalette, QPen
 from qgis.PyQt.QtWidgets import QApplication, QWidget
 
 from sicmix_plugin import ROOT
@@ -21,7 +21,8 @@ if find_spec("pyqtgraph") is None:
 import pyqtgraph  # after qgis.PyQt, or it may pick another Qt
 
 SOLID, DASHED, DOTTED = Qt.PenStyle.SolidLine, Qt.PenStyle.DashLine, Qt.PenStyle.DotLine
-AXIS_PIXELS = 46
+LINE_PIXELS = QFontMetrics(QApplication.font()).height()
+AXIS_PIXELS = 3 * LINE_PIXELS
 
 
 def faded(colour: QColor | str, alpha: int) -> QColor:
@@ -45,6 +46,7 @@ class Panel:
         self.item = item
         self.drawn: dict[str, Any] = {}
         self._made: dict[str, Any] = {}
+        self.line_scale = 1  # pens are in device pixels, of which an exported picture has more
         self._frame: tuple[object, ...] = ()
         item.setMouseEnabled(False, False)
         item.hideButtons()
@@ -75,6 +77,7 @@ class Panel:
         up = np.pad(rows, ((0, 0), (0, 1)), constant_values=np.nan).ravel()[:-1]
         if np.isfinite(up).any():
             item = self._item(name, pyqtgraph.PlotCurveItem, z)
+            line.setWidthF(line.widthF() * self.line_scale)
             item.setData(across, up, pen=line, connect="finite", antialias=True)
 
     def boxes(self, name: str, sides: ArrayLike, colours: list[QColor], z: int = -1) -> None:

@@ -26,6 +26,8 @@ _WIDTH, _HEIGHT, _MARGIN, _PNG_SCALE = 640, 420, 12, 3
 
 def save_figure(figure: Figure, path: Path, title: str, caption: str) -> None:
     """`figure` is one made for this, since it is resized and recoloured."""
+    for panel in figure.panels:
+        panel.line_scale = _PNG_SCALE if path.suffix.lower() == ".png" else 1
     figure.restyle(for_paper=True)
     figure.resize(_WIDTH, _HEIGHT)
     figure.grab()  # lays it out

@@ -16,11 +16,11 @@ from sicmix.intervals import target_cdf
 from sicmix.pixel import Pixel
 from sicmix_plugin.inspector.colours import SourceColours
 from sicmix_plugin.inspector.traces import Trace
-from sicmix_plugin.plotting import AXIS_PIXELS, DASHED, DOTTED, Figure, faded, pen
+from sicmix_plugin.plotting import AXIS_PIXELS, DASHED, DOTTED, LINE_PIXELS, Figure, faded, pen
 
 _DENSITY_EDGES = np.concatenate([[-1e-9], np.arange(1, 201) / 200])
 _DENSITY_MIDDLES = np.arange(200) / 2 + 0.25
-_ROW_PIXELS = 20
+_ROW_PIXELS = LINE_PIXELS + 5
 _EXACT_WIDTH = 1.2  # percent; an exact label would otherwise be invisible
 _MOST_WEIGHTS = 8  # beyond this, only the first member's are written
 _TALLEST = 20  # a spike at 0 or 100% is cut off here, so that the rest can be seen

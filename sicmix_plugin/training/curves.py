@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sicmix.formats.styles import PALETTE
-from sicmix_plugin.plotting import Figure, pen
+from sicmix_plugin.plotting import LINE_PIXELS, Figure, pen
 
 
 class Curves(Figure):
@@ -20,7 +20,7 @@ class Curves(Figure):
         self.error.item.setLabel("bottom", "Epoch")
         self.loss.item.getAxis("bottom").setStyle(showValues=False)
         for panel in self.panels:
-            panel.item.getAxis("left").setWidth(58)
+            panel.item.getAxis("left").setWidth(4 * LINE_PIXELS)
         self.show_history([], 10)
 
     def show_history(self, history: Sequence[dict[str, Any]], epochs: int) -> None:

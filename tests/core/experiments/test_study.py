@@ -148,7 +148,7 @@ def test_a_settings_file_is_read_however_it_was_saved(tmp_path):
     ("text", "words"),
     [
         ("seeds = 3", r"\[study\]"),
-        ("[study]\nseedz = 3", "Use seeds"),
+        ("[study]\nseedz = 3", "Use seed, seeds"),
         ("[study]\nmethods = hrad", "hrad"),
         ("[training]\nepochs = many", "whole number"),
         ("[training]\nmembers = 2", "seeds"),

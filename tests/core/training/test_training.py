@@ -68,7 +68,7 @@ def test_the_weights_kept_are_those_of_the_best_epoch(tmp_path, tiny, reporter):
     errors = [row["val_mae"] for row in manifest(model)["members"][0]["history"]]
     assert min(errors) < errors[-1]
     splits = open_splits(training, validation, settings, reporter)
-    trainer = MemberTrainer(0, 7, settings, torch.device("cpu"))
+    trainer = MemberTrainer(0, len(splits.inputs.channels), settings, torch.device("cpu"))
     trainer.member.load_state_dict(load_file(model / "member-1.safetensors"))
     assert trainer.validation_error(splits) == pytest.approx(min(errors))
 
@@ -122,7 +122,9 @@ def ragged_scene(tmp_path):
 
 
 def test_only_labelled_pixels_with_data_reach_the_loss(ragged_scene, reporter):
-    splits = open_splits([ragged_scene], [], "all", reporter)
+    splits = open_splits(
+        [ragged_scene], [], sicmix.settings.TrainSettings(channels="all"), reporter
+    )
     images, targets = CropBatches(splits.training, splits.inputs, 32, 2, 0)[0]
     expected = np.zeros((2, 32, 32), bool)
     expected[:, :10, 4:12] = True

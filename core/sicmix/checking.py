@@ -18,8 +18,7 @@ from sicmix.models.devices import choose_device, present_devices
 from sicmix.rasters.projections import ARCTIC, LONLAT, transformer
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import PRESETS, CheckSettings, TrainSettings
-from sicmix.training.crops import Batch
-from sicmix.training.member import MemberTrainer
+from sicmix.training.learner import Batch, Learner
 from sicmix.version import VERSION
 
 _LIBRARIES = (
@@ -71,7 +70,7 @@ def _speed(preset: str, device: torch.device) -> float:
     bounds = np.array([[[0.1, 0.5]], [[0.3, 0.7]]])
     targets = IntervalTargets.from_sets(np.zeros(shape, int), bounds[0], bounds[1])
     batch = Batch(images.to(device), targets.to(device))
-    trainer, seconds = MemberTrainer(0, _CHANNELS, settings, device), []
+    trainer, seconds = Learner(0, _CHANNELS, settings, device), []
     for number in range(1 + _TIMED_STEPS):
         start = time.perf_counter()
         if not trainer.step(batch, number).isfinite():

@@ -5,10 +5,19 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from bench import clicking, preparing
+from bench.measuring import apart, call, hardware
 from plugin_folder import ROOT
 
-STAGES = {"prepare": preparing.run, "click": clicking.run}
+# Imported only when run, and apart, since a child's peak memory starts from its parent's.
+STAGES = {
+    "loss": "loss.run",
+    "prepare": "preparing.run",
+    "crops": "training.run_crops",
+    "step": "training.run_step",
+    "predict": "predicting.run",
+    "scaling": "scaling.run",
+    "click": "clicking.run",
+}
 
 
 def main() -> None:
@@ -17,9 +26,10 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, default=ROOT / "bench", help="for the inputs")
     options = parser.parse_args()
     options.folder.mkdir(exist_ok=True)
+    print(hardware())
     for name in options.only or STAGES:
         print(f"{name}:", flush=True)
-        STAGES[name](options.folder.resolve())
+        apart(call, f"bench.{STAGES[name]}", options.folder.resolve())
 
 
 if __name__ == "__main__":

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import warnings
-from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import rasterio
 from rasterio.control import GroundControlPoint
 from rasterio.errors import NotGeoreferencedWarning
 
-from bench.measuring import Measurement, measure_sicmix
+from bench.measuring import Measurement, apart, measure_sicmix
 from sicmix.formats.grid import Grid
 from sicmix.provenance import parse_time
 from sicmix.rasters.projections import LONLAT, transformer
@@ -41,8 +40,7 @@ class Inputs:
     def of_size(cls, parent: Path, shape: tuple[int, int]) -> Inputs:
         folder = parent / f"{shape[0]}x{shape[1]}"
         if not (folder / "inputs.json").exists():
-            with ProcessPoolExecutor(1) as apart:  # or later children would inherit its memory
-                apart.submit(_write, folder, shape).result()
+            apart(_write, folder, shape)
         return cls(folder, **json.loads((folder / "inputs.json").read_text()))
 
     def prepare(self) -> Measurement:
@@ -57,12 +55,23 @@ class Inputs:
             self.prepare()
         return self.folder / "scene"
 
+    def train(self) -> Measurement:
+        out = f"--out={self.folder / 'model'}"
+        return measure_sicmix("train", self.scene(), "--epochs=2", out, "--overwrite")
+
     def model(self) -> Path:
-        """Three `quick` members, barely trained: their weights do not change their speed."""
+        """Three `quick` members."""
         if not (self.folder / "model").exists():
-            out = f"--out={self.folder / 'model'}"
-            measure_sicmix("train", self.scene(), "--epochs=1", "--iterations=30", out)
+            self.train()
         return self.folder / "model"
+
+    def paper_model(self) -> Path:
+        """One member of the paper's size, briefly trained on small crops."""
+        out = self.folder / "paper model"
+        if not out.exists():
+            brief = "--members=1 --epochs=1 --iterations=150 --batch=8 --crop=64".split()  # noqa: SIM905
+            measure_sicmix("train", self.scene(), "--preset=paper", *brief, "--out", out)
+        return out
 
     def predict(self, *options: str) -> Measurement:
         out = f"--out={self.folder / 'prediction'}"

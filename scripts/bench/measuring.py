@@ -1,12 +1,21 @@
-"""Run a command, and take its time and peak memory."""
+"""Run a command or a function, and take its time and peak memory."""
 
 from __future__ import annotations
 
 import os
+import pkgutil
+import platform
+import resource
+import statistics
 import subprocess
 import sys
 import time
-from typing import NamedTuple
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from typing import Any, NamedTuple
+
+_GIGABYTES = (1 if sys.platform == "darwin" else 1024) / 1e9  # in a unit of ru_maxrss
 
 
 class Measurement(NamedTuple):
@@ -14,7 +23,7 @@ class Measurement(NamedTuple):
     gigabytes: float
 
     def __str__(self) -> str:
-        return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
+        return f"{self.seconds:.3g} s, {self.gigabytes:.2f} GB"
 
 
 def measure(*command: object) -> Measurement:
@@ -23,13 +32,39 @@ def measure(*command: object) -> Measurement:
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         raise SystemExit(f"{command} failed")
-    unit = 1 if sys.platform == "darwin" else 1024
-    return Measurement(time.perf_counter() - start, usage.ru_maxrss * unit / 1e9)
+    return Measurement(time.perf_counter() - start, usage.ru_maxrss * _GIGABYTES)
 
 
-def measure_sicmix(*arguments: object) -> Measurement:
-    return measure(sys.executable, "-m", "sicmix", *arguments)
+def measure_sicmix(*arguments: object, without: str = "") -> Measurement:
+    """`without` names a package that it must find missing."""
+    code = f"import sys, sicmix.cli; sys.modules[{without!r}] = None; sys.exit(sicmix.cli.main())"
+    return measure(sys.executable, "-c", code, *arguments)
+
+
+def timed(function: Callable[[], object], repeats: int = 1) -> Measurement:
+    """The median time, and how far this process's peak memory rose."""
+    before, seconds = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        function()
+        seconds.append(time.perf_counter() - start)
+    rise = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
+    return Measurement(statistics.median(seconds), rise * _GIGABYTES)
+
+
+def apart(function: Callable[..., Any], *arguments: object) -> Any:
+    """Its result, from a new process."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def call(name: str, *arguments: object) -> None:
+    pkgutil.resolve_name(name)(*arguments)
+
+
+def hardware() -> str:
+    return f"{os.cpu_count()} cores, {platform.platform()}; all inputs are simulated"
 
 
 def report(title: str, figure: object) -> None:
-    print(f"  {title:<58}{figure}", flush=True)
+    print(f"  {title:<62}{figure}", flush=True)

@@ -15,7 +15,7 @@ from sicmix.errors import InputError
 from sicmix.formats import styles
 from sicmix.formats.catalogue import LAYER_FILE, SCENES_FOLDER, Catalogue, Record, layer_text
 from sicmix.formats.manifest import manifest_text, stored_kind
-from sicmix.formats.staging import replace_text
+from sicmix.formats.replacing import replace_text
 from sicmix.provenance import provenance
 from sicmix.settings import MatchSettings, SplitSettings, flag
 

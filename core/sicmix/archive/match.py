@@ -19,9 +19,10 @@ from sicmix.errors import InputError
 from sicmix.formats.catalogue import LAYER_FILE, SCENES_FOLDER, Record, split_counts
 from sicmix.formats.manifest import PathLike
 from sicmix.formats.memo import Memo
+from sicmix.jobs.opening import open_jobs
+from sicmix.outputs.workspaces import held
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import MatchSettings
-from sicmix.workspaces import held
 
 _SURVEY_SHARE = 0.1
 
@@ -55,11 +56,13 @@ def match(
 
         ledger.save(finished=False)
         memo.save()
-        updater = Updater(ledger, survey, pairer, memo, coast, settings, overwrite)
         step = (1 - _SURVEY_SHARE) / max(len(pairer.images), 1)
-        for index, image in enumerate(pairer.images):
-            start, title = _SURVEY_SHARE + index * step, f"Image {index + 1}/{len(pairer.images)}"
-            updater.update(image, reporter.part(start, start + step, title))
+        with open_jobs(settings.scheduler) as jobs:
+            updater = Updater(ledger, survey, pairer, memo, coast, settings, overwrite, jobs)
+            for index, image in enumerate(pairer.images):
+                start = _SURVEY_SHARE + index * step
+                title = f"Image {index + 1}/{len(pairer.images)}"
+                updater.update(image, reporter.part(start, start + step, title))
         memo.save(forget_unused=True)
 
         if overwrite:  # their folders stay, since their downloads may be gone

@@ -10,9 +10,10 @@ from pathlib import Path, PurePosixPath
 from sicmix.charts.layers import split_layer
 from sicmix.containers import is_litter
 from sicmix.formats.manifest import stored_kind
+from sicmix.outputs.staging import WORK_ENDING
 from sicmix.sensors.sentinel1.layout import MANIFEST, product_root
 
-_OWN_WORK = r"\.(partial|replaced|finished)-[0-9a-f]{8}$"
+_OWN_WORK = rf"({WORK_ENDING}|\.finished-[0-9a-f]{{8}})$"
 _SAMPLES, _SAMPLE_BYTES = 32, 2**16
 
 

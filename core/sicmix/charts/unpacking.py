@@ -14,7 +14,7 @@ from sicmix.charts.layers import read_layers
 from sicmix.charts.placing import placed
 from sicmix.charts.reading import read_chart_file, split_source
 from sicmix.formats.manifest import PathLike, write_manifest
-from sicmix.formats.staging import staged_folder
+from sicmix.outputs.staging import staged_folder
 from sicmix.overrides import for_chart
 from sicmix.provenance import provenance
 from sicmix.reporting import QUIET, SILENT, Reporter

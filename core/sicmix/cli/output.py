@@ -51,6 +51,8 @@ class TerminalOutput(Output):
 
     def result(self, result: Any, describe: Callable[[Any], str]) -> None:
         self.close()
+        if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+            return  # under torchrun, the first process speaks for all
         print(json.dumps(result, indent=1, allow_nan=False) if self._as_json else describe(result))
 
     def error(self, message: str) -> None:

@@ -83,7 +83,11 @@ def train(result: Result) -> str:
 
 
 def predict(result: Result) -> str:
-    return f"{_wrote(result)}: {_size(result)}, {result['pixels']:,} of them predicted"
+    text = f"{_wrote(result)}: {_size(result)}, {result['pixels']:,} of them predicted"
+    if (shift := result["computed"]["mean_shift"]) is not None:
+        precision = result["computed"]["precision"]
+        text += f" in {precision}, which moves the mean by {10 * shift:.3f} tenths"
+    return text
 
 
 def predict_all(result: Result) -> str:

@@ -14,8 +14,8 @@ from sicmix.comparison.report import agreement_sections
 from sicmix.comparison.tally import Tally, places_of
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike, write_manifest
-from sicmix.formats.staging import staged_folder
 from sicmix.intervals import distinct_sets, label_statistics
+from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter

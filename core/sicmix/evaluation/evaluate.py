@@ -11,8 +11,8 @@ from sicmix.evaluation.gathering import SceneScores
 from sicmix.evaluation.pooling import pooled
 from sicmix.evaluation.report import write_evaluation_report
 from sicmix.formats.manifest import PathLike, write_manifest
-from sicmix.formats.staging import staged_folder
 from sicmix.models.stored import Model
+from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter

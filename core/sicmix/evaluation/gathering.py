@@ -77,14 +77,11 @@ def _tiles(
 ) -> Iterator[tuple[Window, np.ndarray, Ensemble, np.ndarray, np.ndarray]]:
     """For the labelled pixels of each tile: where they lie, their prediction and label sets."""
     predictor = TiledPredictor(model, scene, settings)
-    for window in reporter.track(predictor.windows, "Scoring"):
-        if not scene.read_labels(window).any():
-            continue
-        tile = predictor.predict(window)
+    for tile in predictor.tiles(reporter, "Scoring", lambda w: bool(scene.read_labels(w).any())):
         sea, labelled = tile.status == Status.SEA, tile.labels.any(0)
         if tile.ensemble and (kept := sea & labelled).any():
             ensemble = tile.ensemble.take(np.flatnonzero(labelled[sea]))
-            yield window, kept, ensemble, *distinct_sets(tile.labels[:, kept])
+            yield tile.window, kept, ensemble, *distinct_sets(tile.labels[:, kept])
 
 
 def _lots(window: Window, kept: np.ndarray, scene: Scene, seed: int) -> np.ndarray:

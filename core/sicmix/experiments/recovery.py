@@ -21,8 +21,7 @@ from sicmix.losses.targets import IntervalTargets
 from sicmix.models.devices import choose_device
 from sicmix.reporting import Reporter
 from sicmix.settings import TrainSettings
-from sicmix.training.crops import Batch
-from sicmix.training.member import MemberTrainer
+from sicmix.training.learner import Batch, Learner
 
 SCALES = (0.1, 0.2, 0.3)  # the largest s
 _SIDE, _BATCH, _TEST_IMAGES, _SMOOTHNESS = 32, 8, 256, 4.0
@@ -48,7 +47,7 @@ def recover(
     """Train member `index`, and score it on new images."""
     chosen = TrainSettings(method=method, widths="8,16", crop=_SIDE, epochs=1, **settings)
     device = choose_device(chosen.device)
-    trainer = MemberTrainer(index, 2, chosen, device)
+    trainer = Learner(index, 2, chosen, device)
     random = np.random.default_rng(trainer.seed)
     for number in reporter.track(range(chosen.iterations), "Recovery"):
         images = _draw(random, _BATCH, scale, control)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,25 +15,30 @@ from sicmix.experiments.plan import Plan
 from sicmix.experiments.recovery import recover
 from sicmix.formats.manifest import read_manifest
 from sicmix.formats.memo import Memo
+from sicmix.jobs.local import Job, Jobs, Outcome
 from sicmix.reporting import Reporter
-from sicmix.settings import EvaluateSettings
+from sicmix.settings import EvaluateSettings, TrainSettings
 from sicmix.training.checkpoints import OtherRun
 from sicmix.training.ensemble import train
 
+Then = Callable[[Any], None]
+
 
 class Runner:
-    def __init__(self, folder: Path, plan: Plan, device: str, overwrite: bool) -> None:
+    """Results reach `then` at the latest in `wait`."""
+
+    def __init__(self, folder: Path, plan: Plan, device: str, overwrite: bool, jobs: Jobs) -> None:
         self._folder, self._plan, self._device, self._overwrite = folder, plan, device, overwrite
-        self._memo = Memo(folder / "results.json")
+        self._memo, self._jobs, self.wait = Memo(folder / "results.json"), jobs, jobs.wait
 
-    def remembered(self, question: Any, answer: Callable[[], Any]) -> Any:
-        result = self._memo.recall(question, answer)
-        self._memo.save()
-        return result
+    def train(self, trial: Trial, reporter: Reporter, then: Callable[[Outcome], None]) -> None:
+        more = {"channels": trial.channels, "sources": trial.train_sources, "device": self._device}
+        settings = self._plan.settings(trial.method, **more)
+        job = partial(_train, trial, self._model(trial), settings, self._overwrite)
+        self._jobs.submit(job, reporter, then)
 
-    def score(self, trial: Trial, reporter: Reporter) -> dict[str, Any]:
-        model, design = self._folder / "models" / trial.name, self._plan.design
-        self._train(trial, model, reporter.part(0, 0.9))
+    def score(self, trial: Trial, reporter: Reporter, then: Then) -> None:
+        model, design = self._model(trial), self._plan.design
         scoring = EvaluateSettings(
             sources=trial.test_sources, sample=design.sample, seed=design.seed
         )
@@ -42,29 +48,43 @@ class Runner:
             [[scene[key] for key in ("id", "labels", "pixels")] for scene in scenes],
             asdict(scoring),
         ]
-        scoring, part = replace(scoring, device=self._device), reporter.part(0.9, 1)
-        return self.remembered(
-            question, lambda: evaluate(model, trial.test, None, scoring, reporter=part)
-        )
+        job = partial(evaluate, model, trial.test, None, replace(scoring, device=self._device))
+        self._answer(question, job, reporter, then)
 
     def recover(
-        self, case: tuple[str, float, bool], index: int, reporter: Reporter
-    ) -> dict[str, float]:
+        self, case: tuple[str, float, bool], index: int, reporter: Reporter, then: Then
+    ) -> None:
         settings = {"iterations": self._plan.design.recovery_steps, "seed": self._plan.design.seed}
-        return self.remembered(
-            ["recovery", case, index, settings],
-            lambda: recover(*case, index, settings | {"device": self._device}, reporter),
-        )
+        job = partial(recover, *case, index, settings | {"device": self._device})
+        self._answer(["recovery", case, index, settings], job, reporter, then)
 
-    def _train(self, trial: Trial, model: Path, reporter: Reporter) -> None:
-        more = {"channels": trial.channels, "sources": trial.train_sources, "device": self._device}
-        arguments = trial.train, model, self._plan.settings(trial.method, **more)
-        try:
-            train(*arguments, validation=trial.validation, resume=True, reporter=reporter)
-        except OtherRun:
-            if not self._overwrite:
-                raise InputError(
-                    f"{self._folder} holds models from other scenes or settings. Repeat those, "
-                    "name another folder, or train anew with --overwrite."
-                ) from None
-            train(*arguments, validation=trial.validation, overwrite=True, reporter=reporter)
+    def remembered(self, question: Any, answer: Callable[[], Any]) -> Any:
+        result = self._memo.recall(question, answer)
+        self._memo.save()
+        return result
+
+    def _answer(self, question: Any, job: Job, reporter: Reporter, then: Then) -> None:
+        if question in self._memo:
+            then(self._memo.recall(question, dict))
+        else:
+            self._jobs.submit(job, reporter, lambda done: then(self.remembered(question, done)))
+
+    def _model(self, trial: Trial) -> Path:
+        return self._folder / "models" / trial.name
+
+
+def _train(
+    trial: Trial, model: Path, settings: TrainSettings, overwrite: bool, reporter: Reporter
+) -> None:
+    run = partial(
+        train, trial.train, model, settings, validation=trial.validation, reporter=reporter
+    )
+    try:
+        run(resume=True)
+    except OtherRun:
+        if not overwrite:
+            raise InputError(
+                f"{model.parents[1]} holds models from other scenes or settings. Repeat those, "
+                "name another folder, or train anew with --overwrite."
+            ) from None
+        run(overwrite=True)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import asdict
 from functools import partial
 from itertools import product
@@ -16,14 +16,16 @@ from sicmix.experiments.plan import Plan, read_plan
 from sicmix.experiments.running import Runner
 from sicmix.formats.catalogue import SPLITS, Catalogue
 from sicmix.formats.manifest import PathLike, manifest_text
-from sicmix.formats.staging import replace_text
+from sicmix.formats.replacing import replace_text
+from sicmix.jobs.local import Outcome
+from sicmix.jobs.opening import open_jobs
 from sicmix.models.devices import choose_device
+from sicmix.outputs.workspaces import held
 from sicmix.provenance import provenance
 from sicmix.reporting import QUIET, Reporter
 from sicmix.reports.document import REPORT_FILE, Section, write_report
 from sicmix.settings import StudySettings
 from sicmix.training.member import Diverged
-from sicmix.workspaces import held
 
 _TITLES = {"two-modes": "Two modes", "tracking": "What uncertainty tracks"}
 
@@ -42,9 +44,13 @@ def study(
     `plan` is a settings file. `overwrite` allows models from other settings to be replaced.
     """
     settings, folder = settings or StudySettings(), Path(out).resolve()
-    chosen, listed = read_plan(Path(plan)) if plan else Plan(), Catalogue(catalogue)
+    chosen, listed = (
+        read_plan(Path(plan)) if plan else Plan(),
+        Catalogue(Path(catalogue).absolute()),
+    )
     device = chosen.training.get("device", "auto") if settings.device == "auto" else settings.device
-    choose_device(device)
+    if not settings.scheduler:
+        choose_device(device)
     design, simulated = Design(listed, chosen), listed.manifest["simulated"]
     record = provenance(
         {"catalogue": str(listed.path.absolute()), "plan": asdict(chosen)}, settings
@@ -56,8 +62,9 @@ def study(
 
     with held(folder, "study", "models/*", "results.json", REPORT_FILE):
         save(finished=False)
-        work = _Work(Runner(folder, chosen, device, overwrite), design, chosen, reporter)
-        work.run(listed.path, folder)
+        with open_jobs(settings.scheduler) as jobs:
+            work = _Work(Runner(folder, chosen, device, overwrite, jobs), design, chosen, reporter)
+            work.run(listed.path, folder)
         for stale in folder.glob("*.csv") if overwrite else ():
             stale.unlink()
         about = _about(listed, design, chosen, work)
@@ -160,14 +167,34 @@ class _Work:
 
     def _score(self, trials: Mapping[Trial, str]) -> None:
         """Each trial, with an experiment that needs it."""
-        for index, (trial, experiment) in enumerate(trials.items()):
-            start, end = (0.01 + 0.89 * done / len(trials) for done in (index, index + 1))
-            part = self._reporter.part(start, end, f"{index + 1}/{len(trials)} {trial.name}")
+        trained: list[Trial] = []
+
+        def note(trial: Trial, outcome: Outcome) -> None:
             try:
-                self.scores[trial] = self._runner.score(trial, part)
-                self.runs += self._plan.design.seeds
+                outcome()
+                trained.append(trial)
             except Diverged:
-                self._cannot(experiment, f"{trial.name} diverged. Try a lower learning_rate.")
+                self._cannot(trials[trial], f"{trial.name} diverged. Try a lower learning_rate.")
+
+        for trial, part in self._parts(list(trials), 0.01, 0.8):
+            self._runner.train(trial, part, partial(note, trial))
+        self._runner.wait()
+        scores: dict[Trial, Any] = dict.fromkeys(trained)
+        for trial, part in self._parts(trained, 0.8, 0.9):
+            self._runner.score(trial, part, partial(scores.__setitem__, trial))
+        self._runner.wait()
+        self.scores |= scores
+        self.runs += self._plan.design.seeds * len(trained)
+
+    def _parts(
+        self, trials: list[Trial], start: float, end: float
+    ) -> Iterator[tuple[Trial, Reporter]]:
+        whole, count = self._reporter.part(start, end), len(trials)
+        for done, trial in enumerate(trials):
+            yield (
+                trial,
+                whole.part(done / count, (done + 1) / count, f"{done + 1}/{count} {trial.name}"),
+            )
 
     def _recover(self) -> None:
         settings = [*((scale, False) for scale in recovery.SCALES), (recovery.SCALES[1], True)]
@@ -178,7 +205,8 @@ class _Work:
             part = self._reporter.part(
                 0.9 + 0.1 * done / len(runs), 0.9 + 0.1 * (done + 1) / len(runs)
             )
-            results[case].append(self._runner.recover(case, index, part))
+            self._runner.recover(case, index, part, results[case].append)
+        self._runner.wait()
         self.parts["recovery"] = sections.recovery(results)
         self.runs += len(runs)
 

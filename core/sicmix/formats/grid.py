@@ -30,6 +30,14 @@ class Window(NamedTuple):
         bottom, right = min(self.row + self.height, height), min(self.column + self.width, width)
         return Window(row, column, max(bottom - row, 0), max(right - column, 0))
 
+    def split(self, side: int) -> list[Window]:
+        bottom, right = self.row + self.height, self.column + self.width
+        return [
+            Window(row, column, side, side).clipped(bottom, right)
+            for row in range(self.row, bottom, side)
+            for column in range(self.column, right, side)
+        ]
+
     def within(self, outer: Window) -> tuple[slice, slice]:
         """Index of this window in an array that holds `outer`."""
         row, column = self.row - outer.row, self.column - outer.column
@@ -72,11 +80,7 @@ class Grid:
         return Grid(self.crs, left, top, size, window.width, window.height)
 
     def windows(self, side: int = 1024) -> list[Window]:
-        return [
-            Window(row, column, side, side).clipped(self.height, self.width)
-            for row in range(0, self.height, side)
-            for column in range(0, self.width, side)
-        ]
+        return self.whole.split(side)
 
     def centres(self) -> tuple[np.ndarray, np.ndarray]:
         """x and y [H, W] of every pixel."""

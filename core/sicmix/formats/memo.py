@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sicmix.formats.staging import replace_text
+from sicmix.formats.replacing import replace_text
 from sicmix.version import VERSION
 
 
@@ -22,6 +22,9 @@ class Memo:
         self._used: dict[str, Any] = {}
         with suppress(OSError, ValueError, TypeError):
             self._earlier = dict(json.loads(file.read_bytes())) if file else {}
+
+    def __contains__(self, question: Any) -> bool:
+        return _key(question) in self._used or _key(question) in self._earlier
 
     def recall(self, question: Any, answer: Callable[[], Any]) -> Any:
         key = _key(question)

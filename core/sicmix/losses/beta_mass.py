@@ -7,12 +7,14 @@ series takes over. The nodes carry no gradient, since the integral does not depe
 
 from __future__ import annotations
 
+from functools import cache
+
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-_NODES, _WEIGHTS = np.polynomial.legendre.leggauss(20)
+_NODES = 20
 _DROP, _NEWTON_STEPS = 14.0, 3
 _SERIES_REACH, _SERIES_TERMS = 0.2, 7  # each term is at most a fifth of the last
 _NOTHING = -1e30
@@ -28,9 +30,7 @@ def log_beta_mass(alpha: Tensor, beta: Tensor, lower: Tensor, upper: Tensor) -> 
         end = torch.where(upper < 1, torch.logit(upper), -torch.logit(near_one))
         start, end = _where_it_matters(alpha, beta, start, torch.maximum(end, start))
         half = (end - start)[..., None] / 2
-        nodes, weights = (
-            torch.as_tensor(v, dtype=half.dtype).to(half.device) for v in (_NODES, _WEIGHTS)
-        )
+        nodes, weights = _gauss_rule(half.device, half.dtype)
         at = start[..., None] + half * (1 + nodes)
         log_y = logsigmoid(at)
         log_rest = log_y - at
@@ -42,6 +42,11 @@ def log_beta_mass(alpha: Tensor, beta: Tensor, lower: Tensor, upper: Tensor) -> 
     )
     log_beta = alpha.lgamma() + beta.lgamma() - (alpha + beta).lgamma()
     return _log_sum(torch.stack(parts, -1)) - log_beta
+
+
+@cache
+def _gauss_rule(device: torch.device, dtype: torch.dtype) -> Tensor:
+    return torch.tensor(np.array(np.polynomial.legendre.leggauss(_NODES)), dtype=dtype).to(device)
 
 
 def _log_sum(logs: Tensor) -> Tensor:

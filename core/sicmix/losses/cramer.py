@@ -6,9 +6,6 @@ Expanding both CDFs in Legendre polynomials needs neither; docs/method.md has th
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from contextlib import suppress
-from functools import cache
 from typing import Any
 
 import torch
@@ -16,7 +13,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from sicmix.errors import InputError
-from sicmix.losses import series_torch
+from sicmix.losses.kernels import kernel_for
 from sicmix.losses.targets import IntervalTargets
 from sicmix.networks.heads import BetaMixture
 
@@ -45,8 +42,8 @@ def cramer_distance(
     dtype = torch.promote_types(alpha.dtype, torch.float32)
     targets = IntervalTargets.from_bounds(lower.expand(*shape, -1), upper.expand(*shape, -1), dtype)
     targets = targets.to(alpha.device)
-    parts = (targets.select(part.expand(*shape, -1)).to(dtype) for part in (weight, alpha, beta))
-    distance = distance_to_targets(BetaMixture(*parts), targets)
+    parts = [part.expand(*shape, -1).to(dtype) for part in (weight, alpha, beta)]
+    distance = distance_to_targets(BetaMixture(*map(targets.select, parts)), targets)
     return distance.new_zeros(shape.numel()).index_copy(0, targets.positions, distance).view(shape)
 
 
@@ -72,7 +69,9 @@ class _SeriesDistance(torch.autograd.Function):
     ) -> Tensor:
         parameters = torch.stack([weight.T, alpha.T, beta.T])
         gradients = torch.empty_like(parameters) if with_gradient else None
-        distance = _kernel(parameters.is_cpu)(parameters, coefficients, rows, gradients)
+        distance = kernel_for(weight.device, weight.shape[1])(
+            parameters, coefficients, rows, gradients
+        )
         context.save_for_backward(gradients)
         return distance
 
@@ -81,13 +80,3 @@ class _SeriesDistance(torch.autograd.Function):
     def backward(context: Any, upstream: Tensor) -> tuple[Tensor | None, ...]:
         (gradients,) = context.saved_tensors
         return (*(gradients * upstream).transpose(1, 2), None, None, None)
-
-
-@cache
-def _kernel(on_cpu: bool) -> Callable[..., Tensor]:
-    if on_cpu:
-        with suppress(ImportError):  # Numba can lag behind a new Python or NumPy
-            from sicmix.losses import series_numba
-
-            return series_numba.series_distance
-    return series_torch.series_distance

@@ -27,12 +27,17 @@ _EPSILON = 1e-6  # keeps the slope of the square root finite at zero variance
 
 
 def method_loss(
-    method: Method, output: Any, targets: IntervalTargets, matching_weight: float = 1.0
+    method: Method,
+    output: Any,
+    targets: IntervalTargets,
+    matching_weight: float = 1.0,
+    divisors: Tensor | None = None,
 ) -> Tensor:
-    """Zero with no labels."""
-    loss = LOSSES[method.loss](output, targets).sum() / max(len(targets.rows), 1)
+    """Zero with no labels. `divisors` stands in for `targets.counts()`, for part of a batch."""
+    divisors = targets.counts().clamp(min=1) if divisors is None else divisors
+    loss = LOSSES[method.loss](output, targets).sum() / divisors[0]
     if method.matching and matching_weight:
-        loss = loss + matching_weight * decomposition_matching(output, targets)
+        loss = loss + matching_weight * decomposition_matching(output, targets, divisors)
     return loss
 
 
@@ -43,14 +48,15 @@ def mixture_loss(
     return method_loss(METHODS["mixture-decomp"], mixture, targets, matching_weight)
 
 
-def decomposition_matching(mixture: BetaMixture, targets: IntervalTargets) -> Tensor:
+def decomposition_matching(
+    mixture: BetaMixture, targets: IntervalTargets, divisors: Tensor | None = None
+) -> Tensor:
     """Pull s_w toward t_w wherever there is a label, and s_b toward t_b where there are two."""
     within, between = mixture.variances()
     within_gap = _spread_gap(within, targets.within_variance[targets.rows])
     between_gap = _spread_gap(between, targets.between_variance[targets.rows])
-    shared = targets.shared[targets.rows]
-    within_term = within_gap.sum() / max(len(targets.rows), 1)
-    return within_term + (shared * between_gap).sum() / shared.sum().clamp(min=1)
+    labelled, shared = targets.counts().clamp(min=1) if divisors is None else divisors
+    return within_gap.sum() / labelled + (targets.shared[targets.rows] * between_gap).sum() / shared
 
 
 def _spread_gap(predicted: Tensor, labelled: Tensor) -> Tensor:

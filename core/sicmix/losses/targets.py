@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from sicmix.errors import InputError
-from sicmix.intervals import bin_masses, distinct_sets, label_statistics, widened
+from sicmix.intervals import bin_masses, label_statistics, widened
 from sicmix.losses.legendre import TERMS, target_series
 
 _SETS_AT_ONCE = 4096
@@ -72,24 +72,41 @@ class IntervalTargets(NamedTuple):
     ) -> IntervalTargets:
         """From `lower` and `upper` [..., A], NaN where a source is absent."""
         sources = lower.shape[-1]
-        bounds = torch.cat([lower, upper], -1).detach().cpu().double().numpy()
-        bounds = bounds.reshape(lower.shape[:-1].numel(), 2 * sources)
-        low, high = bounds[:, :sources], bounds[:, sources:]
+        bounds = torch.cat([lower, upper], -1).detach().cpu()
+        bounds = bounds.to(torch.promote_types(bounds.dtype, torch.float32))
+        sets, rows = _distinct_rows(bounds.reshape(lower.shape[:-1].numel(), 2 * sources).numpy())
+        low, high = sets[:, :sources], sets[:, sources:]
         if (np.isnan(low) != np.isnan(high)).any():
             raise InputError("A label has only one bound. Set both to NaN where it is absent.")
         if ((low < 0) | (high > 1) | (low > high)).any():
             raise InputError("Labels must have 0 ≤ lower ≤ upper ≤ 1. Give them as fractions.")
-
-        values = np.unique(bounds)
-        sets, rows = distinct_sets(np.searchsorted(values, bounds.T))
-        return cls.from_sets(rows, values[sets[:, :sources]], values[sets[:, sources:]], dtype)
+        return cls.from_sets(rows, low.astype(float), high.astype(float), dtype)
 
     def to(self, device: torch.device) -> IntervalTargets:
         return IntervalTargets(*(part.to(device, non_blocking=True) for part in self))
 
     def select(self, values: Tensor) -> Tensor:
         """The labelled items of a batch: [..., F] to [P, F]."""
-        return values.reshape(-1, values.shape[-1]).index_select(0, self.positions)
+        items = values.reshape(-1, values.shape[-1])
+        return items if len(items) == len(self.positions) else items.index_select(0, self.positions)
+
+    def counts(self) -> Tensor:
+        """How many items have a label, and how many have two sources or more: [2]."""
+        shared = self.shared[self.rows].sum()
+        return torch.stack([torch.full_like(shared, len(self.rows)), shared])
+
+
+def _distinct_rows(table: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct rows of [N, F], and where each row is among them. NaNs count as equal."""
+    bits = np.ascontiguousarray(table).view(np.uint32)
+    factors = np.random.default_rng(0).integers(2**64, size=bits.shape[1], dtype=np.uint64)
+    hashes = np.concatenate([part @ factors for part in np.array_split(bits, 64)])
+    distinct, rows = np.unique(hashes, return_inverse=True)
+    examples = np.empty(len(distinct), np.intp)
+    examples[rows] = np.arange(len(rows))
+    if np.array_equal(bits[examples].take(rows, 0), bits):
+        return table[examples], rows
+    return table, np.arange(len(table))  # two hashes collided
 
 
 def _for_baselines(

@@ -25,3 +25,10 @@ def choose_device(name: str) -> torch.device:
             "Use --device cpu, or install a build and a driver for the GPU."
         )
     return torch.device(name)
+
+
+def half_precision(device: torch.device) -> torch.dtype | None:
+    """What the U-Net trains in, if not float32."""
+    if device.type != "cuda":
+        return None
+    return torch.bfloat16 if torch.cuda.get_device_capability(device)[0] >= 8 else torch.float16

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import Tensor, nn
 
 from sicmix.methods import METHODS
 from sicmix.networks.heads import HEADS
-from sicmix.networks.unet import UNet
+from sicmix.networks.unet import Box, UNet
 
 
 class Member(nn.Module):
@@ -23,9 +24,13 @@ class Member(nn.Module):
     def place(self, device: torch.device) -> Member:
         return self.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def forward(self, images: Tensor) -> Tensor:
-        """Standardized images [B, C, H, W] to features [B, H, W, F]."""
-        return self.unet(images.contiguous(memory_format=torch.channels_last)).permute(0, 2, 3, 1)
+    def forward(
+        self, images: Tensor, keep: Box | None = None, precision: torch.dtype | None = None
+    ) -> Tensor:
+        """Standardized images [B, C, H, W] to features [B, H, W, F], or those within `keep`."""
+        with torch.autocast(images.device.type, precision) if precision else nullcontext():
+            features = self.unet(images.contiguous(memory_format=torch.channels_last), keep)
+        return features.permute(0, 2, 3, 1)
 
     def weights(self) -> dict[str, Tensor]:
         """A copy of the state, on the CPU and in the plain layout that safetensors wants."""

@@ -4,10 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.nn.utils import fuse_conv_bn_eval
+
+Box = tuple[slice, slice]  # rows and columns
 
 
 class UNet(nn.Module):
@@ -15,7 +19,7 @@ class UNet(nn.Module):
 
     def __init__(self, channels: int, widths: Sequence[int] = (32, 64, 128, 256)) -> None:
         super().__init__()
-        rising = list(reversed(widths))
+        self.channels, rising = channels, list(reversed(widths))
         self.down = nn.ModuleList(map(_stage, [channels, *widths], widths))
         self.bridge = _stage(widths[-1], widths[-1])
         self.up = nn.ModuleList(
@@ -34,7 +38,13 @@ class UNet(nn.Module):
         reach = 6 * (self.stride - 1) + 2 * self.stride
         return math.ceil(reach / self.stride) * self.stride
 
-    def forward(self, images: Tensor) -> Tensor:
+    def forward(self, images: Tensor, keep: Box | None = None) -> Tensor:
+        """With `keep`, only those features are returned, and the way up does no more than that."""
+        cuts = iter(self.cuts(keep, images.shape[2:]) if keep else ())
+
+        def cut(features: Tensor) -> Tensor:
+            return features[(..., *next(cuts))] if keep else features
+
         features, skips = images, []
         for stage in self.down:
             skips.append(stage(features))
@@ -42,11 +52,34 @@ class UNet(nn.Module):
         features = self.bridge(features)
         for stage in self.up:
             features = functional.interpolate(
-                features, scale_factor=2.0, mode="bilinear", align_corners=False
+                cut(features), scale_factor=2.0, mode="bilinear", align_corners=False
             )
-            features = torch.cat([features, skips.pop()], 1)
+            features = torch.cat([features, cut(skips.pop())], 1)
             features = stage(features)
-        return features
+        return cut(features)
+
+    def cuts(self, keep: Box, shape: Sequence[int]) -> list[Box]:
+        """What each up stage needs of the features below it and of its skip, then the result."""
+
+        def along(wanted: slice, length: int) -> list[slice]:
+            start, stop, cuts = wanted.start, wanted.stop, []
+            for _ in self.up:
+                # A cut edge spoils one pixel in upsampling, and one in each convolution.
+                length //= 2
+                first, last = max((start - 3) // 2, 0), min((stop + 4) // 2, length)
+                cuts += [slice(start - 2 * first, stop - 2 * first), slice(2 * first, 2 * last)]
+                start, stop = first, last
+            return [slice(start, stop), *reversed(cuts)]
+
+        return list(zip(*map(along, keep, shape)))
+
+    def fold_batch_norm(self) -> None:
+        """For inference: each normalization becomes part of the convolution before it."""
+        for stage in (module for module in self.modules() if isinstance(module, nn.Sequential)):
+            for index, layer in enumerate(list(stage)):
+                if isinstance(layer, nn.BatchNorm2d):
+                    stage[index - 1] = fuse_conv_bn_eval(cast(nn.Conv2d, stage[index - 1]), layer)
+                    stage[index] = nn.Identity()
 
 
 def _stage(inputs: int, outputs: int) -> nn.Sequential:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sicmix.errors import InputError
 from sicmix.formats.catalogue import scene_folders
 from sicmix.formats.manifest import PathLike, folder_of, read_manifest, stored_kind
+from sicmix.jobs.local import Outcome
+from sicmix.jobs.opening import open_jobs
 from sicmix.models.devices import choose_device
 from sicmix.models.stored import Model
 from sicmix.prediction.predict import predict
@@ -30,7 +33,8 @@ def predict_all(
     What this model has already predicted is skipped. A scene that fails is only listed.
     """
     settings, trained = settings or BatchSettings(), Model(model)
-    choose_device(settings.device)
+    if not settings.scheduler:
+        choose_device(settings.device)
     folders = list(
         map(folder_of, scene_folders(scenes, None if settings.split == "all" else settings.split))
     )
@@ -42,30 +46,54 @@ def predict_all(
     if Path(out).is_file() or stored_kind(Path(out)):
         raise InputError(f"{out} cannot hold the predictions. Name a folder of their own.")
     lists: dict[str, list[Any]] = {"predicted": [], "skipped": [], "problems": []}
-    simulated = trained.manifest["simulated"]
-    for index, folder in enumerate(folders):
-        target = Path(out, folder.resolve().name)
-        part = reporter.part(index / len(folders), (index + 1) / len(folders), target.name)
+    simulated, names = trained.manifest["simulated"], set()
+
+    def note(folder: Path, target: Path, outcome: Outcome) -> None:
+        nonlocal simulated
         try:
-            scene = read_manifest(folder, "scene")[1]
-            simulated |= scene["simulated"]
-            if str(target) in lists["predicted"] + lists["skipped"]:
-                raise InputError(f"{folder} has the name of another scene. Rename it.")
-            if _is_done(target, trained.manifest["id"], scene, settings.step):
-                lists["skipped"].append(str(target))
-            else:
-                predict(model, folder, target, settings, overwrite=overwrite, reporter=part)
-                lists["predicted"].append(str(target))
+            done, made_up = outcome()
+            lists[done].append(str(target))
+            simulated |= made_up
         except InputError as error:
             lists["problems"].append({"path": str(folder), "reason": str(error)})
+
+    with open_jobs(settings.scheduler) as jobs:
+        for index, folder in enumerate(folders):
+            target = Path(out, folder.resolve().name)
+            if target.name in names:
+                reason = f"{folder} has the name of another scene. Rename it."
+                lists["problems"].append({"path": str(folder), "reason": reason})
+                continue
+            names.add(target.name)
+            paths = trained.path.absolute(), folder.absolute(), target.absolute()
+            job = partial(_predict_unless_done, *paths, settings, overwrite)
+            part = reporter.part(index / len(folders), (index + 1) / len(folders), target.name)
+            jobs.submit(job, part, partial(note, folder, target))
     if len(lists["problems"]) == len(folders):
         raise InputError("\n".join(problem["reason"] for problem in lists["problems"][:10]))
     return {"out": str(out), "simulated": simulated, **lists}
 
 
-def _is_done(target: Path, model: str, scene: dict[str, Any], step: int) -> bool:
+def _predict_unless_done(
+    model: Path,
+    scene: Path,
+    out: Path,
+    settings: BatchSettings,
+    overwrite: bool,
+    reporter: Reporter,
+) -> tuple[str, bool]:
+    """The list that it belongs on, and whether the scene is simulated."""
+    manifest = read_manifest(scene, "scene")[1]
+    if _is_done(out, Model(model).manifest["id"], manifest, settings):
+        return "skipped", manifest["simulated"]
+    predict(model, scene, out, settings, overwrite=overwrite, reporter=reporter)
+    return "predicted", manifest["simulated"]
+
+
+def _is_done(target: Path, model: str, scene: dict[str, Any], settings: BatchSettings) -> bool:
     if stored_kind(target) != "prediction":
         return False
     made = read_manifest(target, "prediction")[1]
     earlier = made["model"]["id"], made["scene"]["id"], made["labels"], made["step"]
-    return earlier == (model, scene["id"], scene["labels"], step)
+    exact_enough = settings.fast or made["computed"]["precision"] == "float32"
+    return exact_enough and earlier == (model, scene["id"], scene["labels"], settings.step)

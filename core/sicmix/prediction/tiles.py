@@ -7,20 +7,28 @@ Nothing is blended: the mean of Beta parameters is not the mean of distributions
 from __future__ import annotations
 
 import math
+from collections import deque
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import torch
 
 from sicmix.distributions.ensemble import Ensemble
+from sicmix.errors import InputError
 from sicmix.formats.grid import Grid, Window
-from sicmix.formats.prediction import KINDS
 from sicmix.formats.scene import Status
-from sicmix.methods import METHODS
 from sicmix.models.devices import choose_device
 from sicmix.models.stored import Model
+from sicmix.prediction.engines import Sample, exact_engine, extent_of
+from sicmix.prediction.fast_mode import faster_engine
+from sicmix.reporting import Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import PredictSettings
+
+_HOST_BYTES, _LARGEST_TILE, _BLOCK = 1.1e9, 2048, 128
+_SAMPLES, _SAMPLE_SIDE = 16, 128
 
 
 @dataclass(frozen=True)
@@ -35,35 +43,82 @@ class TiledPredictor:
     def __init__(self, model: Model, scene: Scene, settings: PredictSettings) -> None:
         model.inputs.check(scene, f"the model {model.path}")
         self._inputs, self._scene, self._step = model.inputs, scene, settings.step
-        self._kind = KINDS[METHODS[model.method].kind]
-        self._device = choose_device(settings.device)
-        self._members = model.load_members(self._device)
-        self._stride, self._margin = self._members[0].unet.stride, self._members[0].unet.margin
+        device = choose_device(settings.device)
+        self.engine = exact_engine(model, device)
+        unet = self.engine.members[0].unet
+        self._stride, self._margin = unet.stride, unet.margin
+        self._side = max(
+            1, (settings.tile or _tile_side(model, device, unet.margin)) // settings.step
+        )
 
         fine, step = scene.grid, settings.step
         width, height = (len(range(step // 2, side, step)) for side in (fine.width, fine.height))
         self.grid: Grid = replace(
             fine, pixel_size=fine.pixel_size * step, width=width, height=height
         )
-        self.windows = self.grid.windows(max(1, settings.tile // step))
 
-    def predict(self, window: Window) -> Tile:
-        """The tile for one of `windows`."""
-        step, scene = self._step, self._scene
+    def speed_up(self, reporter: Reporter) -> None:
+        """Go over to fewer bits, if that holds on a sample of this scene."""
+        windows = self._scene.grid.windows(_SAMPLE_SIDE)
+        drawn = (windows[index] for index in np.random.default_rng(0).permutation(len(windows)))
+        samples = (self._input(window, 1)[1] for window in drawn)
+        if chosen := list(islice(filter(None, samples), _SAMPLES)):
+            self.engine = faster_engine(self.engine, chosen, reporter)
+
+    def tiles(
+        self, reporter: Reporter, stage: str, wanted: Callable[[Window], bool] = bool
+    ) -> Iterator[Tile]:
+        """Those that are `wanted`. Their side halves whenever a GPU runs out of memory."""
+        waiting, done = deque(self.grid.windows(self._side)), 0
+        while waiting:
+            reporter.progress(done / (self.grid.width * self.grid.height), stage)
+            window = waiting.popleft()
+            if max(window[2:]) > self._side:
+                waiting.extendleft(reversed(window.split(self._side)))
+                continue
+            try:
+                tile = self._predict(window) if wanted(window) else None
+            except torch.cuda.OutOfMemoryError:
+                self._halve(window)
+                waiting.appendleft(window)
+                continue
+            done += window.height * window.width
+            if tile:
+                yield tile
+
+    def _halve(self, window: Window) -> None:
+        self._side = math.ceil(max(window[2:]) / 2)
+        if self._side * self._step < self._margin:
+            raise InputError(
+                f"The GPU has no room for the smallest tile of {self._scene.path}. "
+                "Stop what else runs on it, or use --device cpu."
+            )
+
+    def _predict(self, window: Window) -> Tile:
+        step = self._step
         row, column = (step * start + step // 2 for start in window[:2])
         core = Window(row, column, *(step * (side - 1) + 1 for side in window[2:]))
-        status = scene.read_status(core)[::step, ::step]
-        labels = scene.read_labels(core)[:, ::step, ::step]
-        if not (status == Status.SEA).any():
-            return Tile(window, status, labels, None)
+        status, sample = self._input(core, step)
+        labels = self._scene.read_labels(core)[:, ::step, ::step]
+        return Tile(window, status, labels, self.engine.run(sample) if sample else None)
 
+    def _input(self, core: Window, step: int) -> tuple[np.ndarray, Sample | None]:
+        """The status of every nth pixel, and what the network needs for those at sea."""
+        status, scene = self._scene.read_status(core)[::step, ::step], self._scene
+        if not (sea := status == Status.SEA).any():
+            return status, None
+        rows, columns = box = extent_of(sea)
+        height, width = (step * (part.stop - part.start - 1) + 1 for part in box)
+        core = Window(
+            core.row + step * rows.start, core.column + step * columns.start, height, width
+        )
         context = self._context(core)
         image, usable = self._inputs.read(scene, context, scene.read_status(context))
-        rows, columns = (slice(part.start, part.stop, step) for part in core.within(context))
+        kept = tuple(slice(part.start, part.stop, step) for part in core.within(context))
         wanted = np.zeros_like(usable)
-        wanted[rows, columns] = usable[rows, columns]
-        status[(status == Status.SEA) & ~usable[rows, columns]] = Status.NO_DATA
-        return Tile(window, status, labels, self._run(image, wanted) if wanted.any() else None)
+        wanted[kept] = usable[kept]
+        status[box][sea[box] & ~usable[kept]] = Status.NO_DATA
+        return status, Sample(image, wanted) if wanted.any() else None
 
     def _context(self, core: Window) -> Window:
         """All that can influence `core`, within the scene as padded to the stride."""
@@ -79,13 +134,12 @@ class TiledPredictor:
         )
         return Window(top, left, bottom - top, right - left).clipped(height, width)
 
-    @torch.inference_mode()
-    def _run(self, image: np.ndarray, wanted: np.ndarray) -> Ensemble:
-        images = torch.from_numpy(image[None]).to(self._device)
-        positions = torch.from_numpy(np.flatnonzero(wanted)).to(self._device)
-        outputs = (
-            m.head(m(images).flatten(0, 2).index_select(0, positions)) for m in self._members
-        )
-        by_parameter = zip(*(output.parameters() for output in outputs))
-        stacked = (torch.stack([part.movedim(0, -1) for part in parts]) for parts in by_parameter)
-        return self._kind(*(parameter.cpu().numpy() for parameter in stacked))
+
+def _tile_side(model: Model, device: torch.device, margin: int) -> int:
+    """The largest that fits. The bytes a pixel are measured: of the network, and of its results."""
+    manifest = model.manifest
+    network = 40 * max(width / 4**level for level, width in enumerate(manifest["widths"]))
+    results = 200 + 60 * len(manifest["members"]) * max(manifest["components"], 2)
+    room = torch.cuda.mem_get_info(device)[0] / 2 if device.type == "cuda" else _HOST_BYTES * 1.25
+    side = min(math.sqrt(room / network) - 2 * margin, math.sqrt(_HOST_BYTES / results))
+    return min(max(int(side) // _BLOCK * _BLOCK, _BLOCK), _LARGEST_TILE)

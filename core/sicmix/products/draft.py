@@ -14,7 +14,7 @@ from scipy import ndimage
 
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike
-from sicmix.formats.staging import check_suffix, staged_file
+from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.codes import CodeCosts, listed_codes
 from sicmix.products.outlines import smooth_regions
 from sicmix.products.reading import Cells, Prediction

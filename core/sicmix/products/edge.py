@@ -11,7 +11,7 @@ from contourpy import contour_generator
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.formats.products import BAND_FILE, EDGE_FILE
-from sicmix.formats.staging import staged_folder
+from sicmix.outputs.staging import staged_folder
 from sicmix.products.reading import Prediction
 from sicmix.products.tables import CdfAt
 from sicmix.products.vectors import cell_areas, true_areas, true_lengths, write_layer

@@ -15,7 +15,7 @@ from pyproj import CRS
 from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import PathLike
 from sicmix.formats.scene import STATUS_FILE
-from sicmix.formats.staging import check_suffix, staged_file
+from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.reading import Prediction
 from sicmix.provenance import SIMULATED, parse_time, time_text
 from sicmix.rasters.files import bounded_cache, open_geotiff, read_stored

@@ -12,8 +12,8 @@ from sicmix.distributions.discrete import CategoricalEnsemble
 from sicmix.distributions.ensemble import Ensemble
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike
-from sicmix.formats.staging import check_suffix, staged_file
 from sicmix.intervals import TENTHS
+from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.reading import Prediction
 from sicmix.products.tables import CdfAt
 from sicmix.rasters.files import bounded_cache, convert_to_cog, create_geotiff, write_window

@@ -17,8 +17,8 @@ from sicmix.errors import InputError
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike
 from sicmix.formats.products import AGENCIES_DIFFER, FITS, MEMBERS_DISAGREE, UNLIKELY
-from sicmix.formats.staging import check_suffix, staged_file
 from sicmix.intervals import widened
+from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.codes import CodeCosts, listed_codes
 from sicmix.products.reading import Prediction
 from sicmix.products.tables import CdfAt

@@ -23,9 +23,9 @@ from sicmix.formats.packing import NO_DATA, Packing
 from sicmix.provenance import SIMULATED
 
 
-def bounded_cache() -> rasterio.Env:
+def bounded_cache(megabytes: int = 256) -> rasterio.Env:
     """GDAL would otherwise keep a twentieth of the machine's memory in blocks."""
-    return rasterio.Env(GDAL_CACHEMAX=256 * 2**20)
+    return rasterio.Env(GDAL_CACHEMAX=megabytes * 2**20)
 
 
 def open_geotiff(path: PathLike) -> DatasetReader:

@@ -17,8 +17,8 @@ from sicmix.formats.grid import Grid
 from sicmix.formats.labels import MANIFEST_TAG, LabelTable
 from sicmix.formats.manifest import PathLike, manifest_text
 from sicmix.formats.scene import Status
-from sicmix.formats.staging import check_suffix, staged_file
 from sicmix.intervals import bin_masses, distinct_sets, label_statistics, mean_of_present
+from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache, create_geotiff, open_georeferenced, write_window
 from sicmix.rasters.projections import own_grid

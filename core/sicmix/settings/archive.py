@@ -12,6 +12,7 @@ from sicmix.settings.base import (
     Settings,
     number,
     override,
+    scheduler_setting,
     seed_setting,
     setting,
 )
@@ -88,6 +89,7 @@ class MatchSettings(SplitSettings, PrepareSettings):
         "Fewest agencies",
         "An image charted by fewer is passed over. 0 also prepares uncharted images, to predict.",
     )
+    scheduler: str | None = scheduler_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()

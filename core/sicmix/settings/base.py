@@ -96,6 +96,14 @@ def device_setting() -> Any:
     )
 
 
+def scheduler_setting() -> Any:
+    help = (
+        "Spreads the work over a cluster, as in tcp://HOST:8786. Its workers must see the files "
+        "under the same paths. By default all runs here."
+    )
+    return setting(str, None, "Dask scheduler", help, advanced=True)
+
+
 @dataclass(frozen=True)
 class Settings:
     def __post_init__(self) -> None:

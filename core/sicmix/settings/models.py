@@ -11,6 +11,7 @@ from sicmix.settings.base import (
     Settings,
     device_setting,
     number,
+    scheduler_setting,
     seed_setting,
     setting,
     sources_setting,
@@ -108,7 +109,7 @@ class TrainSettings(Settings):
         None,
         (0, 64),
         "Loader processes",
-        "Processes that read crops. By default up to 4 on a GPU and none on a CPU.",
+        "Processes that read crops. By default up to 8 on a GPU and none on a CPU.",
         advanced=True,
     )
     seed: int = seed_setting()
@@ -149,12 +150,20 @@ class PredictSettings(Settings):
         "Keep every nth pixel",
         "A coarser, smaller prediction: 5 turns 40 m into 200 m. Pixels are sampled, not averaged.",
     )
-    tile: int = number(
+    fast: bool = setting(
+        bool,
+        False,
+        "Fast mode",
+        "8 bits on a CPU, 16 on a GPU. It is tried on a sample of the scene, and used only if it "
+        "moves the mean by under 0.05 tenths on average.",
+    )
+    tile: int | None = number(
         int,
-        768,
+        None,
         (16, 16384),
         "Tile size",
-        "Pixels a side in one pass. It changes memory and speed, never the result.",
+        "Pixels a side in one pass; by default from the memory at hand. It changes memory and "
+        "speed, never the result.",
         advanced=True,
     )
 
@@ -169,3 +178,4 @@ class BatchSettings(PredictSettings):
     split: str = setting(
         str, "all", "Split", "Which scenes of a catalogue.", choices=("all", "test", "val", "train")
     )
+    scheduler: str | None = scheduler_setting()

@@ -8,6 +8,7 @@ from sicmix.settings.base import (
     Settings,
     device_setting,
     number,
+    scheduler_setting,
     seed_setting,
     setting,
     sources_setting,
@@ -55,6 +56,7 @@ class AgreementSettings(ChartSettings):
 @dataclass(frozen=True)
 class StudySettings(Settings):
     device: str = device_setting()
+    scheduler: str | None = scheduler_setting()
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from sicmix.charts.reading import read_charts
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import PathLike, write_manifest
-from sicmix.formats.staging import staged_folder
+from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance, time_text
 from sicmix.rasters.projections import ARCTIC, LONLAT, transformer
 from sicmix.reporting import QUIET, Reporter

@@ -66,13 +66,17 @@ class Checkpoint:
         partial.replace(path)
 
 
+def work_path(model: Path) -> Path:
+    return model.with_name(model.name + ".training")
+
+
 @contextmanager
-def work_folder(model: Path, run: str, resume: bool, overwrite: bool) -> Iterator[Path]:
+def work_folder(model: Path, run: str, resume: bool, overwrite: bool) -> Iterator[None]:
     """Hold `MODEL.training` for this process. It is removed unless there is something to resume.
 
     `run` identifies the scenes and settings.
     """
-    folder = model.with_name(model.name + ".training")
+    folder = work_path(model)
     ours = not folder.exists() or stored_kind(folder) == "checkpoint"
     if not ours and (folder.is_file() or any(f.name != "lock" for f in folder.iterdir())):
         raise InputError(
@@ -92,7 +96,7 @@ def work_folder(model: Path, run: str, resume: bool, overwrite: bool) -> Iterato
     try:
         with lock:
             _claim(folder, run, resume, overwrite)
-            yield folder
+            yield
             finished = True
     finally:
         if finished or not any(folder.glob("*.safetensors")):

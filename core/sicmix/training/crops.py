@@ -17,14 +17,10 @@ from sicmix.intervals import distinct_sets
 from sicmix.losses.targets import IntervalTargets
 from sicmix.models.inputs import ModelInputs
 from sicmix.scenes.scene import Scene
+from sicmix.training.learner import Batch
 
 _MOST_OPEN_SCENES = 48  # three files each, and macOS allows a process 256
 _MOST_DRAWS = 50_000
-
-
-class Batch(NamedTuple):
-    images: torch.Tensor  # [B, C, H, W]
-    targets: IntervalTargets
 
 
 class Crop(NamedTuple):
@@ -35,19 +31,25 @@ class Crop(NamedTuple):
 
 
 class CropBatches(Dataset[Batch]):
-    """Batch number n depends on `seed` and n alone, so a resumed run sees the same crops."""
+    """Batch number n depends on `seed`, `rank` and n alone, so a resumed run repeats it."""
 
     def __init__(
-        self, scenes: Sequence[Scene], inputs: ModelInputs, side: int, size: int, seed: int
+        self,
+        scenes: Sequence[Scene],
+        inputs: ModelInputs,
+        side: int,
+        size: int,
+        seed: int,
+        rank: int = 0,
     ) -> None:
         self._scenes, self._inputs = scenes, inputs
-        self._side, self._size, self._seed = side, size, seed
+        self._side, self._size, self._seed, self._rank = side, size, seed, rank
         labelled = np.array([scene.labelled_pixels for scene in scenes], float)
         self._chances = labelled / labelled.sum()
         self._open: OrderedDict[int, Scene] = OrderedDict()
 
     def __getitem__(self, number: int) -> Batch:
-        random = np.random.default_rng([self._seed, number])
+        random = np.random.default_rng([self._seed, number, self._rank])
         chosen = random.choice(len(self._scenes), self._size, p=self._chances)
         return _collate([self._draw(self._scene(index), random) for index in chosen])
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,17 +15,18 @@ from safetensors.torch import save
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike, read_manifest, stored_kind, write_manifest
 from sicmix.formats.model import validation_error
-from sicmix.formats.staging import check_folder_target, staged_folder
-from sicmix.models.devices import choose_device
 from sicmix.models.stored import UNSUPERVISED, Model, member_file
+from sicmix.outputs.staging import check_folder_target, staged_folder
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
-from sicmix.reporting import QUIET, Reporter
+from sicmix.reporting import QUIET, SILENT, Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import TrainSettings
-from sicmix.training.checkpoints import Checkpoint, OtherRun, work_folder
+from sicmix.training.checkpoints import Checkpoint, OtherRun, work_folder, work_path
 from sicmix.training.fine_tuning import settings_like, with_lineage
-from sicmix.training.member import MemberTrainer, member_seed
+from sicmix.training.learner import member_seed
+from sicmix.training.member import MemberTrainer
+from sicmix.training.processes import Team
 from sicmix.training.splits import Splits, open_splits
 
 
@@ -43,7 +45,10 @@ def train(
 
     With `resume`, a stopped run goes on from its checkpoints, and a finished one is left alone.
     `start_from` is a model to fine-tune, whose method, channels and members are kept.
+    Under torchrun, the processes share each batch.
     """
+    team = Team.launched()
+    reporter = reporter if team.leads else SILENT
     settings, target = settings or TrainSettings(), Path(out).resolve()
     base = Model(start_from) if start_from else None
     if base and base.path.resolve() == target:
@@ -64,37 +69,41 @@ def train(
                 "Choose another name, or allow --overwrite."
             )
     check_folder_target(target, "model", overwrite)
-    device = choose_device(settings.device)
-    if settings.preset == "paper" and device.type == "cpu":
-        reporter.warning("The paper preset takes seconds a step on a CPU, and days in full.")
+    team.share_of(settings.batch)
 
     manifest = {"id": run, **_description(splits, settings)}
     manifest = with_lineage(manifest, base) if base else manifest
     for caution in manifest["cautions"]:
         reporter.warning(caution)
-    with bounded_cache(), work_folder(target, run, resume, overwrite) as work:
-        for index in range(settings.members):
-            trainer = MemberTrainer(index, len(splits.inputs.channels), settings, device)
-            if base:
-                trainer.member.load_state_dict(base.load_member(index).state_dict())
-            trainer.run(splits, member_file(work, index), reporter)
+    with bounded_cache(), team.joined(settings.device) as device:
+        if settings.preset == "paper" and device.type == "cpu":
+            reporter.warning("The paper preset takes seconds a step on a CPU, and days in full.")
+        with work_folder(target, run, resume, overwrite) if team.leads else nullcontext():
+            team.wait()
+            files = [member_file(work_path(target), index) for index in range(settings.members)]
+            for index, file in enumerate(files):
+                trainer = MemberTrainer(index, len(splits.inputs.channels), settings, device, team)
+                if base:
+                    trainer.member.load_state_dict(base.load_member(index).state_dict())
+                trainer.run(splits, file, reporter)
+            if team.leads:
+                inputs = {"scenes": [str(scene.path.absolute()) for scene in splits.scenes]}
+                manifest["provenance"] = provenance(inputs, replace(settings, device=device.type))
+                _store(target, manifest, files, settings.seed, overwrite)
+        team.wait()
+    return _summary(out, read_manifest(target, "model")[1])
 
-        with staged_folder(target, "model", overwrite) as folder:
-            manifest["members"] = []
-            for index in range(settings.members):
-                checkpoint = Checkpoint.load(member_file(work, index))
-                member_file(folder, index).write_bytes(save(checkpoint.best))
-                manifest["members"].append(
-                    {
-                        "seed": member_seed(settings.seed, index),
-                        "best_epoch": checkpoint.best_epoch,
-                        "history": checkpoint.history,
-                    }
-                )
-            inputs = {"scenes": [str(scene.path.absolute()) for scene in splits.scenes]}
-            manifest["provenance"] = provenance(inputs, replace(settings, device=device.type))
-            write_manifest(folder, "model", manifest)
-    return _summary(out, manifest)
+
+def _store(
+    target: Path, manifest: dict[str, Any], checkpoints: list[Path], seed: int, overwrite: bool
+) -> None:
+    with staged_folder(target, "model", overwrite) as folder:
+        members = []
+        for index, checkpoint in enumerate(map(Checkpoint.load, checkpoints)):
+            member_file(folder, index).write_bytes(save(checkpoint.best))
+            progress = {"best_epoch": checkpoint.best_epoch, "history": checkpoint.history}
+            members.append({"seed": member_seed(seed, index), **progress})
+        write_manifest(folder, "model", {**manifest, "members": members})
 
 
 def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import pytest
 
 from sicmix import InputError
 from sicmix.formats.manifest import read_manifest, write_manifest
-from sicmix.formats.staging import staged_file, staged_folder
+from sicmix.outputs.staging import staged_file, staged_folder
 
 
 def store(out, note, overwrite=False, failure=None):

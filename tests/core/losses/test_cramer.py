@@ -1,4 +1,5 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
@@ -6,15 +7,20 @@ import torch
 from scipy import special
 
 import sicmix
-from sicmix.losses import cramer, series_numba, series_torch
+from sicmix.losses import cramer, series_compiled, series_numba, series_torch
 from tests.support import shared
 
 INTERVALS = [(0, 0), (0, 0.1), (0.1, 0.3), (0.35, 0.45), (0.4, 0.6), (0.8, 1), (0.9, 1), (1, 1)]
+KERNELS = {
+    "numba": series_numba.series_distance,
+    "torch": series_torch.series_distance,
+    "fused": partial(series_compiled.series_distance, compiled=False),
+}
 
 
-@pytest.fixture(params=[series_numba, series_torch], ids=["numba", "torch"], autouse=True)
+@pytest.fixture(params=KERNELS.values(), ids=KERNELS, autouse=True)
 def kernel(request, monkeypatch):
-    monkeypatch.setattr(cramer, "_kernel", lambda on_cpu: request.param.series_distance)
+    monkeypatch.setattr(cramer, "kernel_for", lambda *_: request.param)
 
 
 def integrated(weight, alpha, beta, lower, upper):

@@ -10,7 +10,7 @@ from sicmix.evaluation.distances import cramer
 from sicmix.losses.targets import IntervalTargets
 from sicmix.methods import METHODS
 from sicmix.settings import EvaluateSettings, TrainSettings
-from sicmix.training.crops import Batch
+from sicmix.training.learner import Batch
 from sicmix.training.member import MemberTrainer
 from tests.core.inputs import cells, lonlat, read_bands, sar_bands, write_chart, write_raster
 

@@ -8,7 +8,8 @@ from safetensors.torch import load_file
 import sicmix
 from sicmix.losses.targets import IntervalTargets
 from sicmix.reporting import Reporter
-from sicmix.training.crops import Batch, CropBatches
+from sicmix.training.crops import CropBatches
+from sicmix.training.learner import Batch
 from sicmix.training.member import MemberTrainer
 from sicmix.training.splits import open_splits
 from tests.core.inputs import cells, read_bands, sar_bands, write_chart, write_raster

@@ -11,6 +11,11 @@ from pathlib import Path
 
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike, stored_kind
+from sicmix.outputs.guards import locked, write_failures_named
+
+WORK_ENDING = ".sicmix-partial"
+
+_APPENDED, _INDEXES = (".aux.xml", ".ovr", "-wal", "-shm"), (".qix", ".sbn", ".sbx")
 
 
 def check_folder_target(target: Path, kind: str, overwrite: bool) -> None:
@@ -41,45 +46,35 @@ def check_file_target(target: Path, overwrite: bool) -> None:
 def staged_folder(out: PathLike, kind: str, overwrite: bool) -> Iterator[Path]:
     """Yield an empty folder, which becomes `out` if the block succeeds."""
     target = Path(out).resolve()
-    check_folder_target(target, kind, overwrite)
-    with _workspace(target) as staging:
-        yield staging
-        with _kept_on_failure(staging, target):
-            check_folder_target(target, kind, overwrite)  # another run may have got there first
-            _swap(staging, target)
+    with _workspace(target) as (new, earlier):
+        check_folder_target(target, kind, overwrite)
+        yield new
+        with _kept_on_failure(new, target):
+            check_folder_target(target, kind, overwrite)  # something may have come meanwhile
+            _swap([(new, target)], [target], earlier)
 
 
 @contextmanager
 def staged_file(out: PathLike, overwrite: bool) -> Iterator[Path]:
     """Yield a path named like `out`. That file and those written beside it move into place."""
     target = Path(out).resolve()
-    check_file_target(target, overwrite)
-    with _workspace(target) as staging:
-        yield staging / target.name
-        with _kept_on_failure(staging, target):
+    with _workspace(target) as (new, earlier):
+        check_file_target(target, overwrite)
+        yield new / target.name
+        with _kept_on_failure(new, target):
             check_file_target(target, overwrite)
+            files = sorted(new.iterdir(), key=lambda file: file.name == target.name)
+            moves = [(file, target.parent / file.name) for file in files]
+            if not overwrite:  # a style of that name may be another file's, or the user's own
+                moves = [(a, b) for a, b in moves if not (b.suffix == ".qml" and b.exists())]
+                for _, place in moves:
+                    check_file_target(place, overwrite)
             # The earlier file's notes, overviews and indexes would pass for the new one's.
-            for suffix in (".aux.xml", ".ovr", "-wal", "-shm"):
-                target.with_name(target.name + suffix).unlink(missing_ok=True)
-            for suffix in (".qix", ".sbn", ".sbx") if target.suffix.lower() == ".shp" else ():
-                target.with_suffix(suffix).unlink(missing_ok=True)
-            for file in sorted(staging.iterdir(), key=lambda file: file.name == target.name):
-                file.replace(target.parent / file.name)
-
-
-def replace_text(target: Path, text: str) -> None:
-    """For a small file that is rewritten in place."""
-    partial = target.with_name(target.name + ".partial")
-    with partial.open("w", encoding="utf-8") as stream:
-        stream.write(text)
-        stream.flush()
-        os.fsync(stream.fileno())
-    try:
-        partial.replace(target)
-    except PermissionError:
-        raise InputError(
-            f"{target} cannot be replaced. Remove its layer from QGIS, and run this again."
-        ) from None
+            stale = [target.with_name(target.name + end) for end in _APPENDED]
+            stale += [
+                target.with_suffix(end) for end in _INDEXES if target.suffix.lower() == ".shp"
+            ]
+            _swap(moves, [*(place for _, place in reversed(moves)), *stale], earlier)
 
 
 def _check_replaceable(target: Path, overwrite: bool) -> None:
@@ -98,44 +93,44 @@ def _check_replaceable(target: Path, overwrite: bool) -> None:
 
 
 @contextmanager
-def _workspace(target: Path) -> Iterator[Path]:
-    staging = _beside(target, "partial")
-    try:
-        staging.mkdir(parents=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write to {target.parent} ({error.strerror}). Choose another place."
-        ) from None
-    try:
-        yield staging
-    finally:
-        shutil.rmtree(staging, ignore_errors=True)
+def _workspace(target: Path) -> Iterator[tuple[Path, Path]]:
+    """A folder for the new result, and a name for the earlier one while they change places."""
+    folder = target.with_name(target.name + WORK_ENDING)
+    new, earlier = folder / "new", folder / "earlier"
+    with locked(folder, target):
+        _tidy(new, earlier, target)  # after a run that was killed
+        try:
+            new.mkdir()
+            with write_failures_named(target):
+                yield new, earlier
+        finally:
+            _tidy(new, earlier, target)
+
+
+def _tidy(new: Path, earlier: Path, target: Path) -> None:
+    """The result's own name is vacated first and filled last, so it tells how far a swap got."""
+    if earlier.is_dir() and not target.exists():
+        for file in sorted(earlier.iterdir(), key=lambda file: file.name == target.name):
+            file.replace(target.parent / file.name)
+    for folder in (earlier, new):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _swap(moves: list[tuple[Path, Path]], leaving: list[Path], earlier: Path) -> None:
+    earlier.mkdir()
+    for file in filter(Path.exists, leaving):
+        file.rename(earlier / file.name)
+    for file, place in moves:
+        file.rename(place)
 
 
 @contextmanager
-def _kept_on_failure(staging: Path, target: Path) -> Iterator[None]:
+def _kept_on_failure(new: Path, target: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, InputError) as error:
-        kept = staging.rename(_beside(target, "finished"))
+        kept = new.rename(target.with_name(f"{target.name}.finished-{uuid.uuid4().hex[:8]}"))
         raise InputError(
             f"The result is finished, but could not take the name {target}: {error} "
             f"It is kept in {kept}; rename it yourself."
         ) from None
-
-
-def _swap(staging: Path, target: Path) -> None:
-    if not target.exists():
-        staging.rename(target)
-        return
-    earlier = target.rename(_beside(target, "replaced"))
-    try:
-        staging.rename(target)
-    except BaseException:
-        earlier.rename(target)
-        raise
-    shutil.rmtree(earlier, ignore_errors=True)
-
-
-def _beside(target: Path, state: str) -> Path:
-    return target.with_name(f"{target.name}.{state}-{uuid.uuid4().hex[:8]}")

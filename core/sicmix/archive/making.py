@@ -1,0 +1,58 @@
+"""Write one scene of a catalogue, here or on a worker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.archive.findings import FILE_FAULTS, reason_for
+from sicmix.formats.grid import Grid
+from sicmix.formats.scene import AMSR2_CHANNELS
+from sicmix.outputs.staging import staged_folder
+from sicmix.rasters.sphere import Caps
+from sicmix.reporting import SILENT, Reporter
+from sicmix.scenes.prepare import SceneInputs, write_scene
+from sicmix.sensors.opening import open_brightness
+from sicmix.sensors.radiometers.mosaic import NoCoverage
+from sicmix.sensors.radiometers.source import Brightness
+from sicmix.settings import MatchSettings
+
+
+def make_scene(
+    out: Path, inputs: SceneInputs, amsr2: list[Path], settings: MatchSettings, reporter: Reporter
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """Returns its manifest, and what is wrong with any AMSR2 file that could not be read."""
+
+    def write(files: list[Brightness]) -> dict[str, Any]:
+        with staged_folder(out, "scene", overwrite=True) as folder:
+            return write_scene(folder, replace(inputs, amsr2=files), settings, reporter)
+
+    damaged: dict[str, str] = {}
+    try:
+        return write([_Tolerated(path, damaged.__setitem__) for path in amsr2]), damaged
+    except NoCoverage:
+        return write([]), damaged
+
+
+class _Tolerated(Brightness):
+    """Damage that shows only on reading costs the scene this file, and no more."""
+
+    def __init__(self, path: Path, report: Callable[[str, str], None]) -> None:
+        self._file, self._report = open_brightness(path, SILENT), report
+        self.path, self.sensor = path, self._file.sensor
+        self.time, self.simulated = self._file.time, self._file.simulated
+
+    def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
+        try:
+            return self._file.read(grid)
+        except FILE_FAULTS as error:
+            self._report(str(self.path), reason_for(self.path, error))
+            return np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan), None
+
+    def reach(self) -> Caps:
+        return self._file.reach()

@@ -1,0 +1,1 @@
+"""Run many jobs: here and in turn, or on the workers of a Dask scheduler."""

@@ -1,0 +1,45 @@
+"""Choose the fastest implementation of the series that works on a device."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+
+import torch
+from torch import Tensor
+
+from sicmix.losses import series_torch
+from sicmix.losses.legendre import TERMS
+
+Kernel = Callable[..., Tensor]
+
+_FAST = {"cpu": "series_numba", "cuda": "series_compiled"}
+
+
+@cache
+def kernel_for(device: torch.device, components: int) -> Kernel:
+    return proven(_FAST.get(device.type), device, components) or series_torch.series_distance
+
+
+def proven(name: str | None, device: torch.device, components: int) -> Kernel | None:
+    """That module's kernel, if it runs here and agrees with the plain one."""
+    if name is None:
+        return None
+    try:
+        kernel = import_module(f"sicmix.losses.{name}").series_distance
+        found = _sample(kernel, device, components)
+    except Exception:  # no Numba, Triton or C++ compiler, which each say so in their own way
+        return None
+    expected = _sample(series_torch.series_distance, device, components)
+    return kernel if torch.allclose(found, expected, rtol=1e-3, atol=1e-4) else None
+
+
+def _sample(kernel: Kernel, device: torch.device, components: int) -> Tensor:
+    random, count = torch.Generator().manual_seed(0), 5000
+    parameters = torch.rand(3, components, count, generator=random, device="cpu").to(device)
+    parameters[1:] = 0.1 + 30 * parameters[1:]
+    coefficients = torch.rand(7, TERMS, generator=random, device="cpu").to(device) / TERMS
+    gradients, rows = torch.empty_like(parameters), torch.arange(count, device=device) % 7
+    distance = kernel(parameters, coefficients, rows, gradients)
+    return torch.cat([distance, gradients.flatten()])

@@ -1,0 +1,54 @@
+"""Keep a second run off an output, and name the output when the disk refuses it."""
+
+from __future__ import annotations
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from sicmix.errors import InputError
+
+LOCK_FILE = "lock"
+
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
+
+
+class WriteError(Exception):
+    """A library could not write. It is no fault of an input, so no batch passes over it."""
+
+
+@contextmanager
+def locked(folder: Path, output: Path) -> Iterator[None]:
+    """Make and hold `folder`. The system frees it if this process dies. If left empty, it goes."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(folder / LOCK_FILE, timeout=0).acquire()
+    except Timeout:
+        raise InputError(
+            f"Another run is writing {output}. Wait, or choose another name."
+        ) from None
+    except OSError as error:
+        raise InputError(
+            f"Cannot write to {output.parent} ({error.strerror}). Choose another place."
+        ) from None
+    try:
+        with lock:
+            try:
+                yield
+            finally:
+                with suppress(OSError):  # while it is held, which Windows does not allow
+                    (folder / LOCK_FILE).unlink()
+    finally:
+        with suppress(OSError):
+            folder.rmdir()
+
+
+@contextmanager
+def write_failures_named(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError:
+        raise

@@ -1,0 +1,77 @@
+"""What runs an ensemble's networks: ONNX Runtime on a CPU, where it is faster, and else torch."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from sicmix.distributions.ensemble import Ensemble
+from sicmix.formats.prediction import KINDS
+from sicmix.methods import METHODS
+from sicmix.models.network import Member
+from sicmix.models.stored import Model
+from sicmix.networks.unet import Box
+
+Network = Callable[[Tensor, Box], Tensor]  # as `Member.forward`
+
+
+class Sample(NamedTuple):
+    image: np.ndarray  # [C, H, W]
+    wanted: np.ndarray  # [H, W]
+
+
+@dataclass(frozen=True)
+class Engine:
+    members: Sequence[Member]
+    kind: type[Ensemble]
+    device: torch.device
+    networks: Sequence[Network]
+    library: str
+    precision: str = "float32"
+    mean_shift: float | None = None  # from float32, on a sample
+
+    @property
+    def description(self) -> dict[str, Any]:
+        own = {name: getattr(self, name) for name in ("library", "precision", "mean_shift")}
+        return {"device": self.device.type, **own}
+
+    @torch.inference_mode()
+    def run(self, sample: Sample) -> Ensemble:
+        """For the wanted pixels."""
+        keep = extent_of(sample.wanted)
+        images = torch.from_numpy(sample.image[None]).to(self.device)
+        positions = torch.from_numpy(np.flatnonzero(sample.wanted[keep])).to(self.device)
+        outputs = (
+            member.head(network(images, keep).flatten(0, 2).index_select(0, positions).float())
+            for member, network in zip(self.members, self.networks)
+        )
+        by_parameter = zip(*(output.parameters() for output in outputs))
+        stacked = (torch.stack([part.movedim(0, -1) for part in parts]) for parts in by_parameter)
+        return self.kind(*(parameter.cpu().numpy() for parameter in stacked))
+
+
+def exact_engine(model: Model, device: torch.device) -> Engine:
+    members = model.load_members(device)
+    for member in members:
+        member.unet.fold_batch_norm()
+    engine = partial(Engine, members, KINDS[METHODS[model.method].kind], device)
+    if device.type == "cuda":
+        torch.backends.cudnn.benchmark = False  # hardly two tiles have one shape
+    if device.type == "cpu":
+        try:
+            from sicmix.prediction.onnx_network import OnnxNetwork
+        except ImportError:
+            return engine(members, "torch")
+        return engine([OnnxNetwork(member.unet) for member in members], "onnxruntime")
+    return engine(members, "torch")
+
+
+def extent_of(mask: np.ndarray) -> Box:
+    rows, columns = (np.flatnonzero(mask.any(axis)).tolist() for axis in (1, 0))
+    return slice(rows[0], rows[-1] + 1), slice(columns[0], columns[-1] + 1)

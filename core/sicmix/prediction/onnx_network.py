@@ -1,0 +1,120 @@
+"""A U-Net under ONNX Runtime, in float32 or in 8 bits.
+
+The graph is made here from the weights, so a model's files never hold one.
+"""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sicmix.networks.unet import Box, UNet
+
+# Its builds report to their maker by default, and read this as they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+import onnx
+import onnxruntime
+from onnx import helper, numpy_helper
+
+onnxruntime.disable_telemetry_events()
+
+
+class OnnxNetwork:
+    """Called as `Member` is. With `calibration` images [C, H, W], it computes in 8 bits."""
+
+    def __init__(self, unet: UNet, calibration: Sequence[np.ndarray] = ()) -> None:
+        self._unet, graph = unet, _Graph(unet).model()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
+        # Every member has a session, and each would hold on to memory and keep its threads busy.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        stored = self._quantized(graph, calibration) if calibration else graph.SerializeToString()
+        self._session = onnxruntime.InferenceSession(stored, options, ["CPUExecutionProvider"])
+
+    def __call__(self, images: Tensor, keep: Box) -> Tensor:
+        return torch.from_numpy(self._session.run(None, self._feed(images.numpy(), keep))[0])
+
+    def _feed(self, images: np.ndarray, keep: Box) -> dict[str, np.ndarray]:
+        feed = {"images": images}
+        for index, box in enumerate(self._unet.cuts(keep, images.shape[2:])):
+            feed[f"start{index}"] = np.array([part.start for part in box], np.int64)
+            feed[f"stop{index}"] = np.array([part.stop for part in box], np.int64)
+        return feed
+
+    def _quantized(self, graph: onnx.ModelProto, images: Sequence[np.ndarray]) -> bytes:
+        from onnxruntime.quantization import QuantType, quantize_static
+
+        feeds = (self._feed(i[None], np.s_[0 : i.shape[1], 0 : i.shape[2]]) for i in images)
+        reader = SimpleNamespace(get_next=lambda: next(feeds, None))
+        earlier = logging.root.manager.disable
+        logging.disable(logging.WARNING)  # its advice is for exported graphs
+        try:
+            with TemporaryDirectory(prefix="sicmix-") as scratch:
+                file = Path(scratch, "unet.onnx")
+                quantize_static(
+                    graph, file, reader, per_channel=True, activation_type=QuantType.QUInt8
+                )
+                return file.read_bytes()
+        finally:
+            logging.disable(earlier)
+
+
+class _Graph:
+    """`UNet.forward`, with its normalizations folded."""
+
+    def __init__(self, unet: UNet) -> None:
+        self._nodes: list[Any] = []
+        self._constants: list[Any] = []
+        self._inputs = [_declared("images", [1, unet.channels, "height", "width"])]
+        features, skips = "images", []
+        for stage in unet.down:
+            skips.append(self._stage(stage, features))
+            features = self._add("MaxPool", skips[-1], kernel_shape=[2, 2], strides=[2, 2])
+        features = self._stage(unet.bridge, features)
+        for stage in unet.up:
+            twice = self._constant(np.array([1, 1, 2, 2], np.float32))
+            features = self._add("Resize", self._cut(features), "", twice, mode="linear")
+            features = self._add("Concat", features, self._cut(skips.pop()), axis=1)
+            features = self._stage(stage, features)
+        self._output = self._add("Transpose", self._cut(features), perm=[0, 2, 3, 1])
+
+    def model(self) -> onnx.ModelProto:
+        outputs = [_declared(self._output, [None] * 4)]
+        graph = helper.make_graph(self._nodes, "unet", self._inputs, outputs, self._constants)
+        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+    def _stage(self, stage: nn.Module, features: str) -> str:
+        for layer in stage.children():
+            if isinstance(layer, nn.Conv2d):
+                weights = (self._constant(part.detach().numpy()) for part in layer.parameters())
+                features = self._add("Relu", self._add("Conv", features, *weights, pads=[1] * 4))
+        return features
+
+    def _cut(self, features: str) -> str:
+        ends = [f"{end}{len(self._inputs) // 2}" for end in ("start", "stop")]
+        self._inputs += [_declared(name, [2], onnx.TensorProto.INT64) for name in ends]
+        return self._add("Slice", features, *ends, self._constant(np.array([2, 3], np.int64)))
+
+    def _add(self, operation: str, *inputs: str, **attributes: Any) -> str:
+        name = f"{operation}{len(self._nodes)}"
+        self._nodes.append(helper.make_node(operation, inputs, [name], name, **attributes))
+        return name
+
+    def _constant(self, values: np.ndarray) -> str:
+        self._constants.append(numpy_helper.from_array(values, f"constant{len(self._constants)}"))
+        return self._constants[-1].name
+
+
+def _declared(name: str, shape: list[Any], kind: int = onnx.TensorProto.FLOAT) -> Any:
+    return helper.make_tensor_value_info(name, kind, shape)

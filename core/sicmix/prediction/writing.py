@@ -1,0 +1,89 @@
+"""Write predicted tiles as a prediction's rasters."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.distributions.dominance import dominant
+from sicmix.formats import styles
+from sicmix.formats.grid import Grid
+from sicmix.formats.labels import LABELS_FILE
+from sicmix.formats.packing import NO_DATA, pack
+from sicmix.formats.prediction import (
+    DOMINANT,
+    LAYER_TITLES,
+    MEMBERS_FILE,
+    member_bands,
+    to_bands,
+)
+from sicmix.formats.scene import STATUS_FILE, Status
+from sicmix.prediction.tiles import Tile
+from sicmix.rasters.files import convert_to_cog, create_geotiff, write_window
+from sicmix.reporting import Reporter
+
+
+def write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[str, Any]) -> int:
+    """Returns the number of pixels predicted."""
+    packings = member_bands(manifest["kind"], manifest["members"], manifest["components"])
+    sources, pixels = manifest["labels"]["sources"], 0
+    with ExitStack() as files:
+
+        def create(name: str, bands: Any, dtype: str = "uint16") -> Any:
+            file = create_geotiff(folder / name, grid, bands, dtype, manifest["simulated"])
+            return files.enter_context(file)
+
+        layers = {
+            name: create(f"{name}.tif", [name], "uint8" if name == DOMINANT else "float32")
+            for name in manifest["layers"]
+        }
+        members, status = create(MEMBERS_FILE, packings), create(STATUS_FILE, ["status"], "uint8")
+        labels = create(LABELS_FILE, sources) if sources else None
+
+        for tile in tiles:
+            write_window(status, tile.window, tile.status)
+            if labels:
+                write_window(labels, tile.window, tile.labels)
+            if tile.ensemble is None:
+                continue
+            sea = tile.status == Status.SEA
+            pixels += int(sea.sum())
+            summary = tile.ensemble.decompose().summary()
+            if DOMINANT in layers:
+                write_window(layers[DOMINANT], tile.window, _spread(dominant(summary), sea, 0))
+            for name, values in summary.items():
+                write_window(layers[name], tile.window, _spread(100 * values, sea, np.nan))
+            packed = pack(to_bands(tile.ensemble), list(packings.values()))
+            write_window(members, tile.window, _spread(packed, sea, NO_DATA))
+    return pixels
+
+
+def _spread(values: np.ndarray, sea: np.ndarray, fill: float) -> np.ndarray:
+    """[..., P] to [..., H, W]."""
+    planes = np.full((*values.shape[:-1], *sea.shape), fill, values.dtype)
+    planes[..., sea] = values
+    return planes
+
+
+def finish_rasters(folder: Path, reporter: Reporter) -> None:
+    """The largest first, which frees the most room."""
+    files = sorted(folder.glob("*.tif"), key=lambda file: -file.stat().st_size)
+    for file in reporter.track(files, "Compressing"):
+        _finish(file)
+
+
+def _finish(file: Path) -> None:
+    if file.stem in LAYER_TITLES:
+        convert_to_cog(file, "average")
+        styles.write_style(
+            file, styles.CONCENTRATION if file.stem == "mean" else styles.UNCERTAINTY
+        )
+    elif file.name == STATUS_FILE or file.stem == DOMINANT:
+        convert_to_cog(file, "nearest")
+        styles.write_style(file, styles.DOMINANCE if file.stem == DOMINANT else styles.STATUS)
+    else:
+        convert_to_cog(file, None)

@@ -1,0 +1,92 @@
+"""One member with its optimizer: a step of training. It needs only torch and NumPy."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from sicmix.losses.objectives import method_loss
+from sicmix.losses.targets import IntervalTargets
+from sicmix.methods import METHODS
+from sicmix.models.devices import half_precision
+from sicmix.models.network import Member
+from sicmix.settings import TrainSettings
+from sicmix.training.processes import ALONE, Team
+
+
+class Batch(NamedTuple):
+    images: Tensor  # [B, C, H, W]
+    targets: IntervalTargets
+
+    def to(self, device: torch.device) -> Batch:
+        return Batch(self.images.to(device, non_blocking=True), self.targets.to(device))
+
+
+def member_seed(seed: int, index: int) -> int:
+    """Mixed, so that ensembles with neighbouring seeds share no member."""
+    return int(np.random.SeedSequence([seed, index]).generate_state(1)[0])
+
+
+class Learner:
+    def __init__(
+        self,
+        index: int,
+        channels: int,
+        settings: TrainSettings,
+        device: torch.device,
+        team: Team = ALONE,
+    ) -> None:
+        self.index, self.settings, self.device, self.team = index, settings, device, team
+        self.seed = member_seed(settings.seed, index)
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(self.seed)
+            self.member = Member(
+                channels, settings.stage_widths, settings.method, settings.components
+            ).place(device)
+        on_cuda, precision = device.type == "cuda", half_precision(device)
+        self.at_labels = _AtLabels(self.member, precision)
+        self._shared = team.shared(self.at_labels, device)
+        self._scaler = torch.amp.GradScaler(enabled=precision == torch.float16)
+        # The fused optimizer skips an overflowed step by itself, so the host need not look.
+        self.optimizer = torch.optim.AdamW(
+            self.member.parameters(),
+            settings.learning_rate,
+            weight_decay=settings.weight_decay,
+            foreach=not on_cuda,
+            fused=on_cuda,
+        )
+        if on_cuda:
+            torch.backends.cudnn.benchmark = True  # every batch has one shape
+
+    def step(self, batch: Batch, number: int) -> Tensor:
+        """One update. The loss stays on the device, so that the host need not wait for it."""
+        settings = self.settings
+        annealing = (1 + math.cos(math.pi * number / (settings.epochs * settings.iterations))) / 2
+        self.optimizer.param_groups[0]["lr"] = settings.learning_rate * annealing
+        # Gradients are averaged over the team, so each sum is over its share of all the labels.
+        divisors = self.team.total(batch.targets.counts()).clamp(min=1) / self.team.size
+        output = self._shared(batch.images, batch.targets)
+        loss = method_loss(
+            METHODS[settings.method], output, batch.targets, settings.matching_weight, divisors
+        )
+        self.optimizer.zero_grad()
+        self._scaler.scale(loss).backward()
+        self._scaler.step(self.optimizer)
+        self._scaler.update()
+        return loss.detach()
+
+
+class _AtLabels(nn.Module):
+    """A member's output for the labelled pixels. The head and the loss stay in float32."""
+
+    def __init__(self, member: Member, precision: torch.dtype | None) -> None:
+        super().__init__()
+        self.member, self._precision = member, precision
+
+    def forward(self, images: Tensor, targets: IntervalTargets) -> Any:
+        features = self.member(images, precision=self._precision)
+        return self.member.head(targets.select(features).float())

@@ -1,0 +1,85 @@
+"""The processes that train one run together under torchrun. Usually there is just one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from sicmix.errors import InputError
+from sicmix.models.devices import choose_device
+
+
+@dataclass(frozen=True)
+class Team:
+    rank: int = 0
+    size: int = 1
+
+    @classmethod
+    def launched(cls) -> Team:
+        if "TORCHELASTIC_RUN_ID" not in os.environ:
+            return ALONE
+        return cls(int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"]))
+
+    @property
+    def leads(self) -> bool:
+        """Only the leader writes and reports."""
+        return self.rank == 0
+
+    def share_of(self, batch: int) -> int:
+        if batch % self.size or batch < 2 * self.size:
+            raise InputError(
+                f"{self.size} processes cannot share a batch of {batch} crops. "
+                f"Give a --batch that is a multiple of {self.size}, from {2 * self.size} up."
+            )
+        return batch // self.size
+
+    @contextmanager
+    def joined(self, device_name: str) -> Iterator[torch.device]:
+        """Meet the others, and yield this process's device."""
+        device = choose_device(device_name)
+        if self.size == 1:
+            yield device
+            return
+        if device.type == "cuda":
+            device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+            if device.index >= torch.cuda.device_count():
+                raise InputError("There are more processes than GPUs. Lower --nproc-per-node.")
+            torch.cuda.set_device(device)
+        with_nccl = device.type == "cuda" and distributed.is_nccl_available()
+        distributed.init_process_group("nccl" if with_nccl else "gloo")
+        try:
+            yield device
+        finally:
+            distributed.destroy_process_group()
+
+    def shared(self, module: nn.Module, device: torch.device) -> nn.Module:
+        """`module`, with its gradients averaged over the team."""
+        if self.size == 1:
+            return module
+        if device.type == "cuda":
+            module = nn.SyncBatchNorm.convert_sync_batchnorm(module)
+        return DistributedDataParallel(module)
+
+    def follow_leader(self, module: nn.Module) -> None:
+        """Take the leader's BatchNorm statistics, which are the ones that get stored."""
+        for buffer in module.buffers() if self.size > 1 else ():
+            distributed.broadcast(buffer, 0)
+
+    def total(self, values: Tensor) -> Tensor:
+        """Summed over the team, in place."""
+        if self.size > 1:
+            distributed.all_reduce(values)
+        return values
+
+    def wait(self) -> None:
+        if self.size > 1:
+            distributed.barrier()
+
+
+ALONE = Team()

@@ -30,6 +30,9 @@ dependencies:
   - pip
   - pip:
       - compliance-checker==6.1.0
+      - distributed==2026.11.0
       - import-linter==2.18
+      - onnx==1.24.0
+      - onnxruntime==1.32.0
       - pytest-qgis==5.0.2
       - pytest-qt==4.5.0

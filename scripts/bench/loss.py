@@ -14,7 +14,7 @@ from bench.measuring import apart, report, timed
 from sicmix.intervals import distinct_sets, target_cdf
 from sicmix.losses.objectives import mixture_loss
 from sicmix.losses.targets import IntervalTargets
-from sicmix.networks.heads import BetaMixture
+from sicmix.networks.heads import BetaMixtureHead
 from sicmix.simulation.agencies import AGENCIES
 
 _SHAPE, _POINTS, _CHUNK = (16, 256, 256), 128, 2048
@@ -23,34 +23,39 @@ _SHAPE, _POINTS, _CHUNK = (16, 256, 256), 128, 2048
 def run(_folder: Path) -> None:
     baseline = apart(_measure, "grid")
     report("a density on 128 points, in chunks", baseline)
-    for name, title in (("function", "sicmix.cramer_distance"), ("training", "in training")):
+    for name, title in (
+        ("function", "sicmix.cramer_distance"),
+        ("training", "in training, with decomposition matching"),
+    ):
         found = apart(_measure, name)
         report(title, f"{found}, {baseline.seconds / found.seconds:.1f}× as fast")
 
 
 def _measure(name: str) -> object:
+    _prepared(name, (1, *_SHAPE[1:]))()  # to load and compile
+    return timed(_prepared(name, _SHAPE), 5)
+
+
+def _prepared(name: str, shape: tuple[int, ...]) -> Callable[[], object]:
     """Labels differ from pixel to pixel, which is the hardest case."""
     random = np.random.default_rng(0)
-    sets, rows = distinct_sets(random.integers(0, 6, (len(AGENCIES), *_SHAPE)))
-    lower = np.array([np.nan, 0, 0.1, 0.4, 0.7, 0.9])[sets]
-    upper = np.array([np.nan, 0.1, 0.3, 0.6, 0.8, 1])[sets]
-    bounds = [torch.from_numpy(part.astype(np.float32)[rows]) for part in (lower, upper)]
-    raw = torch.randn(3, *_SHAPE, 2)
+    sets, rows = distinct_sets(random.integers(1, 6, (len(AGENCIES), *shape), np.uint8))
+    lower = np.array([0, np.nan, 0, 0.1, 0.4, 0.9])[sets]
+    upper = np.array([0, np.nan, 0.1, 0.3, 0.6, 1])[sets]
+    raw = torch.randn(3, *shape, 2)
     mixture = [part.requires_grad_() for part in (raw[0].softmax(-1), *(2 + raw[1:]).exp())]
+    if name == "grid":
+        return lambda: _on_grid(mixture, rows.ravel(), lower, upper)
+    if name == "function":
+        bounds = [torch.from_numpy(part.astype(np.float32)[rows]) for part in (lower, upper)]
+        return lambda: sicmix.cramer_distance(*mixture, *bounds).sum().backward()
 
-    def in_training(count: int) -> Tensor:
-        targets = IntervalTargets.from_sets(rows[:count], lower, upper)
-        return mixture_loss(BetaMixture(*(targets.select(p[:count]) for p in mixture)), targets)
-
-    ways: dict[str, Callable[[int], object]] = {
-        "grid": lambda count: _on_grid(mixture, rows[:count].ravel(), lower, upper),
-        "function": lambda n: (
-            sicmix.cramer_distance(*(p[:n] for p in mixture + bounds)).sum().backward()
-        ),
-        "training": lambda count: in_training(count).backward(),
-    }
-    ways[name](1)
-    return timed(lambda: ways[name](_SHAPE[0]), 5)
+    count = len(IntervalTargets.from_sets(rows, lower, upper).rows)
+    with torch.no_grad():
+        output = BetaMixtureHead(4)(torch.randn(count, 4))
+    for part in output:
+        part.requires_grad_()
+    return lambda: mixture_loss(output, IntervalTargets.from_sets(rows, lower, upper)).backward()
 
 
 def _on_grid(mixture: list[Tensor], rows: np.ndarray, lower: np.ndarray, upper: np.ndarray) -> None:

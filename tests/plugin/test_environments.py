@@ -13,28 +13,29 @@ def create(recipe, said):
     environments.create(recipe, said.append, lambda *_: None, lambda: False)
 
 
-def test_an_environment_is_made_from_a_folder_of_wheels(tmp_path):
+def test_an_environment_is_made_from_a_folder_of_wheels(tmp_path, monkeypatch):
     """The wheels are empty ones of the right names. `make check-zip` installs the real ones."""
     wanted = (CORE / "sicmix/dependencies.txt").read_text().splitlines()[1:]
-    for name in (line.partition(">")[0] for line in wanted):
-        with zipfile.ZipFile(tmp_path / f"{name}-99-py3-none-any.whl", "w") as wheel:
+    monkeypatch.setenv("PIP_FIND_LINKS", str(tmp_path))  # and no other folder of this computer
+    for name, version in (line.split(">=") for line in wanted):
+        with zipfile.ZipFile(tmp_path / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
             wheel.writestr(f"{name}.py", "")
             for file, text in (
-                ("METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 99\n"),
+                ("METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"),
                 ("WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
                 ("RECORD", ""),
             ):
-                wheel.writestr(f"{name}-99.dist-info/{file}", text)
+                wheel.writestr(f"{name}-{version}.dist-info/{file}", text)
     recipe, said = Recipe(Path(sys.executable), tmp_path / "à moi", wheels=tmp_path), []
     create(recipe, said)
     assert len(list(recipe.folder.rglob("torch.py"))) == 1
     with pytest.raises(worker.WorkerError, match="worker"):  # and the check sees through them
         worker.run(["check"], print, lambda: False, recipe.python)
 
-    (tmp_path / "torch-99-py3-none-any.whl").unlink()
+    next(tmp_path.glob("torch-*.whl")).unlink()
     with pytest.raises(worker.WorkerError, match="Installing the libraries failed"):
         create(recipe, said)
-    assert "torch" in said[-1]
+    assert any("ERROR" in line and "torch" in line for line in said)
 
 
 def test_a_folder_of_something_else_is_never_cleared(tmp_path):

@@ -17,6 +17,10 @@ _NARROWEST = 1e-6  # below this width, the difference quotient loses more than a
 
 _ORDER = np.arange(TERMS)
 SCALE = 1 / (2 * np.sqrt(2 * _ORDER + 1))
+# For each term: n, the factors of m_n and m_{n−1} in a Beta's recurrence, and the scale.
+RECURRENCE = np.column_stack(
+    [_ORDER, (2 * _ORDER + 1) / (_ORDER + 1), _ORDER / (_ORDER + 1), SCALE]
+)
 
 
 def target_series(lower: np.ndarray, upper: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

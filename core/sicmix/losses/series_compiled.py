@@ -10,11 +10,10 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from sicmix.losses.legendre import SCALE, TERMS
+from sicmix.losses.legendre import RECURRENCE
 
 _TERMS_A_KERNEL = 4  # more take longer to compile than they save
 
@@ -95,8 +94,5 @@ def _compiled_advance() -> Callable[..., State]:
 
 @cache
 def _constants(device: torch.device, dtype: torch.dtype) -> list[Tensor]:
-    order = np.arange(TERMS)
-    table = np.column_stack([order, (2 * order + 1) / (order + 1), order / (order + 1), SCALE])
-    return [
-        torch.tensor(part, dtype=dtype).to(device) for part in table.reshape(-1, _TERMS_A_KERNEL, 4)
-    ]
+    parts = RECURRENCE.reshape(-1, _TERMS_A_KERNEL, 4)
+    return [torch.tensor(part, dtype=dtype).to(device) for part in parts]

@@ -1,7 +1,7 @@
-"""`series_torch` as one compiled loop, for the CPU.
+"""`series_compiled` as one loop, for the CPU.
 
-Pixels go through in blocks that stay in the cache. The innermost loops run along a block, so
-that they become vector instructions.
+Pixels go through in blocks that stay in the first cache. A component's quantities lie in one row
+at fixed offsets, so the compiler sees that they do not overlap, and uses vector instructions.
 """
 
 from __future__ import annotations
@@ -14,9 +14,26 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from sicmix.losses.legendre import SCALE, TERMS
+from sicmix.losses.legendre import RECURRENCE, TERMS
 
-_LANES = 64
+_LANES = 128
+(
+    _WEIGHT,
+    _TOTAL,
+    _DIFFERENCE,
+    _INVERSE,
+    _AFTER,
+    _BEFORE,
+    _NOW,
+    _S_BEFORE,
+    _S_NOW,
+    _D_BEFORE,
+    _D_NOW,
+    _BY_WEIGHT,
+    _BY_S,
+    _BY_D,
+    _ROW,
+) = range(0, 15 * _LANES, _LANES)
 _LEAST_FOR_A_THREAD = 2**16
 
 
@@ -27,10 +44,8 @@ def series_distance(
     count = len(rows)
     distance = parameters.new_empty(count)
     slopes = parameters.new_empty(0, 0, 0) if gradients is None else gradients
-    order = torch.arange(TERMS + 2, dtype=parameters.dtype)
-    constants = torch.stack([order, (2 * order + 1) / (order + 1), order / (order + 1)])
-    scale = torch.from_numpy(SCALE).to(parameters.dtype)
-    tensors = (parameters, coefficients.to(parameters.dtype), rows, constants, scale)
+    constants = torch.from_numpy(RECURRENCE).to(parameters.dtype)
+    tensors = (parameters, coefficients.to(parameters.dtype), rows, constants)
     arrays = [tensor.detach().contiguous().numpy() for tensor in (*tensors, distance, slopes)]
 
     threads = max(1, min(torch.get_num_threads(), count // _LEAST_FOR_A_THREAD))
@@ -59,106 +74,80 @@ def _run(
     coefficients: np.ndarray,
     rows: np.ndarray,
     constants: np.ndarray,
-    scale: np.ndarray,
     distance: np.ndarray,
     gradients: np.ndarray,
 ) -> None:
     components, real = parameters.shape[1], parameters.dtype
-    block = np.ones((components, 3, _LANES), real)  # weight, s and d
-    moments = np.ones((components, TERMS + 2, _LANES), real)  # from m_{−1}
-    inverses = np.zeros((components, TERMS, _LANES), real)  # 1 / (n + s)
-    residual = np.zeros((TERMS + 2, _LANES), real)
-    sums = np.zeros((5, _LANES), real)
+    state, target = np.ones((components, _ROW), real), np.zeros((TERMS, _LANES), real)
+    residual, squares = np.zeros(_LANES, real), np.zeros(_LANES, real)
+    loaded = np.full(_LANES, -1)
 
     for first in range(start, stop, _LANES):
         used = min(_LANES, stop - first)
         for lane in range(used):
-            target = coefficients[rows[first + lane]]
-            for n in range(TERMS):
-                residual[n, lane] = -target[n]
+            if rows[first + lane] != loaded[lane]:  # in a chart it seldom changes
+                loaded[lane] = rows[first + lane]
+                for n in range(TERMS):
+                    target[n, lane] = coefficients[loaded[lane], n]
+        state[:, _BEFORE:_S_BEFORE], state[:, _S_BEFORE:], squares[:] = 1, 0, 0
         for k in range(components):
             for lane in range(used):
                 alpha, beta = parameters[1, k, first + lane], parameters[2, k, first + lane]
-                block[k, 0, lane] = parameters[0, k, first + lane]
-                block[k, 1, lane] = alpha + beta
-                block[k, 2, lane] = alpha - beta
-            _add_component(used, block[k], constants, scale, moments[k], inverses[k], residual)
+                state[k, _WEIGHT + lane] = parameters[0, k, first + lane]
+                state[k, _TOTAL + lane], state[k, _DIFFERENCE + lane] = alpha + beta, alpha - beta
 
-        sums[0] = 0
-        for n in range(TERMS):
-            twice = scale[n] + scale[n]
-            for lane in range(used):
-                value = residual[n, lane]
-                sums[0, lane] += value * value
-                residual[n, lane] = value * twice  # now ∂D/∂(m_{n−1} − m_{n+1})
-        distance[first : first + used] = sums[0, :used]
+        _sum_terms(state, target, constants, residual, squares)
 
+        distance[first : first + used] = squares[:used]
         for k in range(components if gradients.size else 0):
-            _differentiate(used, block[k], constants, moments[k], inverses[k], residual, sums)
             for lane in range(used):
-                weight, by_total, by_difference = block[k, 0, lane], sums[1, lane], sums[2, lane]
-                gradients[0, k, first + lane] = sums[0, lane]
-                gradients[1, k, first + lane] = weight * (by_total + by_difference)
-                gradients[2, k, first + lane] = weight * (by_total - by_difference)
+                weight = state[k, _WEIGHT + lane]
+                by_s, by_d = state[k, _BY_S + lane], state[k, _BY_D + lane]
+                gradients[0, k, first + lane] = state[k, _BY_WEIGHT + lane]
+                gradients[1, k, first + lane] = weight * (by_s + by_d)
+                gradients[2, k, first + lane] = weight * (by_s - by_d)
 
 
 @_compiled
-def _add_component(
-    used: int,
-    block: np.ndarray,
+def _sum_terms(
+    state: np.ndarray,
+    target: np.ndarray,
     constants: np.ndarray,
-    scale: np.ndarray,
-    moments: np.ndarray,
-    inverses: np.ndarray,
     residual: np.ndarray,
+    squares: np.ndarray,
 ) -> None:
-    one, weight, total, difference = constants[0, 1], block[0], block[1], block[2]
+    one = constants[1, 0]
     for n in range(TERMS):
-        order, near, far, factor = constants[0, n], constants[1, n], constants[2, n], scale[n]
-        before, now, after = moments[n], moments[n + 1], moments[n + 2]
-        inverse, series = inverses[n], residual[n]
-        for lane in range(used):
-            inverse[lane] = one / (order + total[lane])
-        for lane in range(used):
-            after[lane] = inverse[lane] * (
-                near * difference[lane] * now[lane]
-                + far * (order + one - total[lane]) * before[lane]
-            )
-        for lane in range(used):
-            series[lane] += factor * weight[lane] * (before[lane] - after[lane])
-
-
-@_compiled
-def _differentiate(
-    used: int,
-    block: np.ndarray,
-    constants: np.ndarray,
-    moments: np.ndarray,
-    inverses: np.ndarray,
-    slope: np.ndarray,
-    sums: np.ndarray,
-) -> None:
-    """Leave ∂D/∂weight, and ∂D/∂s and ∂D/∂d but for the weight, in the first rows of `sums`."""
-    sums[:] = 0
-    total, difference = block[1], block[2]
-    by_weight, by_total, by_difference = sums[0], sums[1], sums[2]
-    for n in range(TERMS - 1, -1, -1):
-        # The adjoints of the two later steps, each over its n + s; the older is overwritten.
-        adjoint, later = sums[3 + n % 2], sums[4 - n % 2]
-        near, far = constants[1, n], constants[2, n]
-        next_near, next_far = constants[1, n + 1], constants[2, n + 2]
-        next_order = constants[0, n + 2] + constants[0, 1]
-        before, now, after = moments[n], moments[n + 1], moments[n + 2]
-        own, beyond, inverse = slope[n], slope[n + 2], inverses[n]
-        for lane in range(used):
-            adjoint[lane] = inverse[lane] * (
-                (beyond[lane] - own[lane])
-                + next_near * difference[lane] * later[lane]
-                + next_far * (next_order - total[lane]) * adjoint[lane]
-            )
-        for lane in range(used):
-            by_weight[lane] += own[lane] * (before[lane] - after[lane])
-        for lane in range(used):
-            by_difference[lane] += adjoint[lane] * near * now[lane]
-        for lane in range(used):
-            by_total[lane] -= adjoint[lane] * (after[lane] + far * before[lane])
+        order, near_factor, far_factor = constants[n, 0], constants[n, 1], constants[n, 2]
+        scale = constants[n, 3]
+        for i in range(_LANES):
+            residual[i] = -target[n, i]
+        for k in range(len(state)):
+            for i in range(_LANES):
+                total, before = state[k, _TOTAL + i], state[k, _BEFORE + i]
+                near, far = (
+                    near_factor * state[k, _DIFFERENCE + i],
+                    far_factor * (order + one - total),
+                )
+                inverse = one / (order + total)
+                after = inverse * (near * state[k, _NOW + i] + far * before)
+                state[k, _INVERSE + i], state[k, _AFTER + i] = inverse, after
+                residual[i] += scale * state[k, _WEIGHT + i] * (before - after)
+        for i in range(_LANES):
+            squares[i] += residual[i] * residual[i]
+        for k in range(len(state)):
+            for i in range(_LANES):
+                near = near_factor * state[k, _DIFFERENCE + i]
+                far = far_factor * (order + one - state[k, _TOTAL + i])
+                before, now, after = state[k, _BEFORE + i], state[k, _NOW + i], state[k, _AFTER + i]
+                s_before, s_now = state[k, _S_BEFORE + i], state[k, _S_NOW + i]
+                d_before, d_now = state[k, _D_BEFORE + i], state[k, _D_NOW + i]
+                inverse, slope = state[k, _INVERSE + i], (scale + scale) * residual[i]
+                s_after = inverse * (near * s_now + far * s_before - far_factor * before - after)
+                d_after = inverse * (near * d_now + far * d_before + near_factor * now)
+                state[k, _BY_WEIGHT + i] += slope * (before - after)
+                state[k, _BY_S + i] += slope * (s_before - s_after)
+                state[k, _BY_D + i] += slope * (d_before - d_after)
+                state[k, _BEFORE + i], state[k, _NOW + i] = now, after
+                state[k, _S_BEFORE + i], state[k, _S_NOW + i] = s_now, s_after
+                state[k, _D_BEFORE + i], state[k, _D_NOW + i] = d_now, d_after

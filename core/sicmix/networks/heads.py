@@ -50,13 +50,16 @@ class BetaMixtureHead(nn.Module):
             self.linear.bias[components : 2 * components] = torch.logit(spread)
 
     def forward(self, features: Tensor) -> BetaMixture:
-        raw_weight, raw_mean, raw_concentration = self.linear(features).chunk(3, -1)
+        # In memory each parameter is a plane, since torch is slow along an axis as short as K.
+        raw = self.linear(features).movedim(-1, 0).contiguous()
+        raw_weight, raw_mean, raw_concentration = raw.chunk(3)
         log_range = math.log(MOST_CONCENTRATION / LEAST_CONCENTRATION)
         concentration = LEAST_CONCENTRATION * torch.exp(log_range * raw_concentration.sigmoid())
         # 1 − μ gets a sigmoid of its own, since subtraction would lose β near full cover.
         mean = MEAN_MARGIN + (1 - 2 * MEAN_MARGIN) * raw_mean.sigmoid()
         rest = MEAN_MARGIN + (1 - 2 * MEAN_MARGIN) * (-raw_mean).sigmoid()
-        return BetaMixture(raw_weight.softmax(-1), mean * concentration, rest * concentration)
+        planes = raw_weight.softmax(0), mean * concentration, rest * concentration
+        return BetaMixture(*(plane.movedim(0, -1) for plane in planes))
 
 
 class Classes(NamedTuple):

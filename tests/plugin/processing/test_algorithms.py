@@ -44,7 +44,8 @@ def test_every_algorithm_and_parameter_has_help(provider):
     }
     for algorithm in algorithms:
         assert len(algorithm.shortHelpString()) > 100
-        assert all(p.help() for p in algorithm.parameterDefinitions() if not p.isDestination())
+        inputs = (p for p in algorithm.parameterDefinitions() if not p.isDestination())
+        assert [p.name() for p in inputs if not p.help()] == []
 
 
 def test_prepare_train_and_predict_chain_to_a_styled_layer(made, tmp_path, log):

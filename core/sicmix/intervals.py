@@ -5,6 +5,7 @@ Arrays of labels come as `lower` and `upper` of shape [..., A], NaN where a sour
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from itertools import combinations
 from typing import NamedTuple
@@ -125,9 +126,12 @@ def distinct_sets(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     Takes [A, ...]; returns the distinct sets [S, A] and each pixel's row among them [...].
     Charts hold few sets, so statistics are computed once a set and gathered.
     """
-    rows = np.zeros(indices.shape[1:], np.intp)
-    sets = np.zeros((1, 0), np.intp)
-    for band in indices:
+    flat = indices.reshape(len(indices), math.prod(indices.shape[1:]))
+    changes = np.ones(flat.shape[1], bool)
+    changes[1:] = (flat[:, 1:] != flat[:, :-1]).any(0)
+    starts = np.flatnonzero(changes)  # of runs of equal pixels, which are long in a chart
+    rows, sets = np.zeros(len(starts), np.intp), np.zeros((1, 0), np.intp)
+    for band in flat[:, starts]:
         span = int(band.max(initial=0)) + 1
         keys = rows * span + band
         if len(sets) * span <= 4 * keys.size:  # counting beats sorting while keys are dense
@@ -137,4 +141,4 @@ def distinct_sets(indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
             present = np.unique(keys)
             rows = np.searchsorted(present, keys)
         sets = np.column_stack([sets[present // span], present % span])
-    return sets, rows
+    return sets, rows.repeat(np.diff(starts, append=len(changes))).reshape(indices.shape[1:])

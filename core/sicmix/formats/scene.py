@@ -45,11 +45,18 @@ def upsample_window(
     cells: np.ndarray, factor: int, window: Window, first_cell: tuple[int, int] = (0, 0)
 ) -> np.ndarray:
     """Bilinear values [C, H, W] from coarse `cells`, whose top left is `first_cell`."""
+    if not window.height:
+        return np.empty((len(cells), 0, window.width), cells.dtype)
     rows, down = _neighbours(window.row, window.height, factor)
     columns, across = _neighbours(window.column, window.width, factor)
     rows, columns = rows - first_cell[0], columns - first_cell[1]
-    lines = cells[:, rows] + (cells[:, rows + 1] - cells[:, rows]) * down[:, None]
-    return lines[..., columns] + (lines[..., columns + 1] - lines[..., columns]) * across
+    used = cells[:, rows[0] : rows[-1] + 2]
+    lines = used.take(columns, 2)
+    lines += (used.take(columns + 1, 2) - lines) * across
+    values = np.diff(lines, axis=1).take(rows - rows[0], 1)
+    values *= down[:, None]
+    values += lines.take(rows - rows[0], 1)
+    return values
 
 
 def _neighbours(first: int, count: int, factor: int) -> tuple[np.ndarray, np.ndarray]:

@@ -13,6 +13,7 @@ import rasterio
 import rasterio.shutil
 import rasterio.windows
 from affine import Affine
+from rasterio.enums import MaskFlags
 from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
 from rasterio.io import DatasetReader, DatasetWriter
 
@@ -68,12 +69,16 @@ def read_values(
 ) -> np.ndarray:
     """float32 [B, H, W], with scale and offset applied and NaN for no data."""
     bands = list(bands or dataset.indexes)
-    stored = read_stored(dataset, window, indexes=bands, masked=True, **options)
+    # GDAL's masks would read the pixels twice. Packed bands, which training reads, need none.
+    packed = dataset.nodata == NO_DATA and set(dataset.dtypes) == {"uint16"} and not options
+    packed = packed and dataset.mask_flag_enums[0] == [MaskFlags.nodata]
+    stored = read_stored(dataset, window, indexes=bands, masked=not packed, **options)
+    gaps = stored == NO_DATA if packed else np.ma.getmaskarray(stored)
     values = np.ma.getdata(stored).astype(np.float32, copy=False)
     for plane, band in zip(values, bands):
         plane *= dataset.scales[band - 1]
         plane += dataset.offsets[band - 1]
-    values[np.ma.getmaskarray(stored)] = np.nan
+    values[gaps] = np.nan
     return values
 
 
@@ -84,10 +89,12 @@ def create_geotiff(
     bands: Sequence[str] | Mapping[str, Packing],
     dtype: str = "uint16",
     simulated: bool = False,
+    temporary: bool = False,
 ) -> Iterator[DatasetWriter]:
     """A tiled GeoTIFF in which what is never written takes no room and reads as no data.
 
     No data is NaN in floats, the top value in packed bands, and 0 in other integers.
+    Deflate has a checksum and opens anywhere. A `temporary` file takes Zstandard, which is faster.
     """
     real = np.dtype(dtype).kind == "f"
     with rasterio.open(
@@ -104,9 +111,12 @@ def create_geotiff(
         tiled=True,
         interleave="band",
         photometric="minisblack",
-        compress="deflate",
+        blockxsize=256 if real else 128,  # integers are read as small crops
+        blockysize=256 if real else 128,
+        compress="zstd" if temporary else "deflate",
         zlevel=1,
-        predictor=3 if real else 2,
+        zstd_level=1,
+        predictor=3 if real and not temporary else 1,
         sparse_ok=True,
         bigtiff="if_safer",
     ) as dataset:
@@ -135,6 +145,7 @@ def convert_to_cog(path: Path, overviews: str | None) -> None:
         compress="deflate",
         level=1,
         predictor="yes",
+        num_threads="all_cpus",
         sparse_ok=True,
         bigtiff="if_safer",
         overviews="auto" if overviews else "none",

@@ -71,7 +71,7 @@ class CropBatches(Dataset[Batch]):
             row, column = random.integers(room).tolist()
             window = Window(row, column, self._side, self._side)
             status, numbers = scene.read_status(window), scene.read_labels(window)
-            if numbers[:, status == Status.SEA].any():
+            if (numbers.any(0) & (status == Status.SEA)).any():
                 image, usable = self._inputs.read(scene, window, status)
                 sets, rows = distinct_sets(numbers * usable)
                 return Crop(image, rows, *scene.table.bounds(sets))

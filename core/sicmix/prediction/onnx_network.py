@@ -27,6 +27,13 @@ import onnxruntime
 from onnx import helper, numpy_helper
 
 onnxruntime.disable_telemetry_events()
+# Memory fresh from the system for every tile would cost as much time as the convolutions.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({"arena_extend_strategy": 0}),
+)
 
 
 class OnnxNetwork:
@@ -36,8 +43,9 @@ class OnnxNetwork:
         self._unet, graph = unet, _Graph(unet).model()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = torch.get_num_threads(), 3
-        # Every member has a session, and each would hold on to memory and keep its threads busy.
-        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
+        # Every member has a session. They share memory, and leave the cores to each other.
+        options.enable_mem_pattern = False
+        options.add_session_config_entry("session.use_env_allocators", "1")
         options.add_session_config_entry("session.force_spinning_stop", "1")
         stored = self._quantized(graph, calibration) if calibration else graph.SerializeToString()
         self._session = onnxruntime.InferenceSession(stored, options, ["CPUExecutionProvider"])

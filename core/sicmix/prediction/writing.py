@@ -64,8 +64,11 @@ def write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[
 
 def _spread(values: np.ndarray, sea: np.ndarray, fill: float) -> np.ndarray:
     """[..., P] to [..., H, W]."""
+    if sea.all():
+        return values.reshape(*values.shape[:-1], *sea.shape)
     planes = np.full((*values.shape[:-1], *sea.shape), fill, values.dtype)
-    planes[..., sea] = values
+    for plane, row in zip(planes.reshape(-1, *sea.shape), values.reshape(-1, values.shape[-1])):
+        plane[sea] = row  # several times as fast as all planes at once
     return planes
 
 

@@ -34,7 +34,9 @@ def write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[
     with ExitStack() as files:
 
         def create(name: str, bands: Any, dtype: str = "uint16") -> Any:
-            file = create_geotiff(folder / name, grid, bands, dtype, manifest["simulated"], temporary=True)
+            file = create_geotiff(
+                folder / name, grid, bands, dtype, manifest["simulated"], temporary=True
+            )
             return files.enter_context(file)
 
         layers = {

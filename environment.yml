@@ -24,6 +24,7 @@ dependencies:
   - shapely=2.2
   - tqdm=4
   - mypy=1.20
+  - psutil
   - pytest=9
   - ruff=0.16
   - setuptools

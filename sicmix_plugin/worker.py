@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -23,9 +24,10 @@ from qgis.core import QgsApplication, QgsSettings
 
 from sicmix_plugin import CORE
 
-INTERPRETER_SETTING = "SICMIX_PYTHON"  # in Processing's options, or an environment variable
+INTERPRETER_SETTING = "SICMIX_PYTHON"
 
-_SETTING_KEY = f"Processing/Configuration/{INTERPRETER_SETTING}"
+SCHEDULER_SETTING = "SICMIX_SCHEDULER"
+_OPTIONS = "Processing/Configuration/"
 _POLL_SECONDS, _GRACE_SECONDS = 0.1, 3.0
 _QGIS_PREFIXES = ("PYTHON", "GDAL_", "PROJ_", "GEOTIFF_", "QGIS_", "QT_")
 _SEARCH_PATHS = ("PATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
@@ -84,8 +86,13 @@ def run_python(
     return process.returncode
 
 
+def option(name: str) -> str:
+    """From the environment, or else from Processing's options."""
+    return (os.environ.get(name) or QgsSettings().value(_OPTIONS + name, "", type=str)).strip()
+
+
 def choose_interpreter(python: Path) -> None:
-    QgsSettings().setValue(_SETTING_KEY, str(python))
+    QgsSettings().setValue(_OPTIONS + INTERPRETER_SETTING, str(python))
 
 
 def is_set_up() -> bool:
@@ -96,9 +103,9 @@ def is_set_up() -> bool:
 
 def interpreter() -> Path:
     """The chosen Python; failing that QGIS's own, if its environment has what the core needs."""
-    chosen = os.environ.get(INTERPRETER_SETTING) or QgsSettings().value(_SETTING_KEY, "", type=str)
+    chosen = option(INTERPRETER_SETTING)
     if chosen:
-        path = Path(chosen.strip().strip('"')).expanduser()
+        path = Path(chosen.strip('"')).expanduser()
         if not path.is_file():
             raise WorkerError(f"The worker's Python, {path}, does not exist. Set it in {_WHERE}.")
         return path
@@ -205,7 +212,7 @@ def _explain_crash(status: int, chatter: Iterable[str]) -> str:
     said = "\n".join(chatter)
     if "ModuleNotFoundError" in said:
         cause = f"lacks a package. Install it there, or choose another Python in {_WHERE}"
-    elif status == -9 or "MemoryError" in said:
+    elif status == -9 or re.search("MemoryError|can't allocate|not enough memory|Killed", said):
         cause = "was killed or ran out of memory. Lower the tile or batch size"
     else:
         cause = f"crashed with status {status}"

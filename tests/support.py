@@ -1,5 +1,6 @@
 """Small input files in their real layouts, and the place of the real ones."""
 
+import json
 import os
 import subprocess
 import sys
@@ -39,3 +40,15 @@ def run_sicmix(*arguments):
     printed, complaints = process.communicate()
     assert process.returncode == 0, complaints
     return printed
+
+
+def check_released(part, present):
+    """Every name that a release had is still there. A new one is added to the file."""
+    released = json.loads((ROOT / "tests/released.json").read_bytes())[part]
+    lost = {
+        name: set(items.split()) - set(present.get(name, ())) for name, items in released.items()
+    }
+    assert {name: items for name, items in lost.items() if items or name not in present} == {}
+    assert {name: set(items) for name, items in present.items()} == {
+        name: set(items.split()) for name, items in released.items()
+    }

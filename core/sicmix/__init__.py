@@ -8,7 +8,7 @@ from __future__ import annotations
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from sicmix.errors import InputError
+from sicmix.errors import InputError, WriteError
 from sicmix.version import VERSION as __version__
 
 if TYPE_CHECKING:
@@ -61,6 +61,7 @@ _HOMES = {
 
 __all__ = [
     "InputError",
+    "WriteError",
     "__version__",
     "agreement",
     "check",

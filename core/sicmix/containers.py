@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import gzip
+import lzma
 import shutil
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from sicmix.errors import InputError
+from sicmix.errors import InputError, write_failures_named
 
 PACKED = (".zip", ".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tar.xz")
 
@@ -21,10 +22,12 @@ _DAMAGE = (
     gzip.BadGzipFile,
     tarfile.TarError,
     zlib.error,
+    lzma.LZMAError,
     EOFError,
     NotImplementedError,
 )
-_LARGEST_BYTES = 8 * 2**30
+# A Sentinel-1 product unpacks to 2 GB or less, and its largest XML file to 5 MB.
+_MOST_BYTES, _MOST_MEMBERS, _MOST_IN_MEMORY = 16 * 2**30, 100_000, 2**28
 
 
 def is_packed(path: Path | PurePosixPath) -> bool:
@@ -58,11 +61,13 @@ class Container:
         self.names = sorted(self._members)
 
     def read(self, name: PurePosixPath) -> bytes:
+        if self.sizes[name] > _MOST_IN_MEMORY:
+            raise InputError(f"{name} in {self.path} is over 256 MB. Download it again.")
         with self._stream(name) as stream:
             return stream.read()
 
     def copy(self, name: PurePosixPath, target: Path) -> Path:
-        with self._stream(name) as stream, target.open("wb") as copy:
+        with write_failures_named(target), self._stream(name) as stream, target.open("wb") as copy:
             shutil.copyfileobj(stream, copy, 2**20)
         return target
 
@@ -74,7 +79,7 @@ class Container:
         self._open.close()
 
     def _list(self) -> None:
-        entries: list[tuple[str, Any, int]]
+        entries: Iterable[tuple[str, Any, int]]
         if self.path.is_dir():
             files = (file for file in self.path.rglob("*") if file.is_file())
             entries = [(f.relative_to(self.path).as_posix(), f, f.stat().st_size) for f in files]
@@ -87,17 +92,22 @@ class Container:
             self._opener = zipped.open
         else:
             tarred = self._open.enter_context(tarfile.open(self.path))  # noqa: SIM115
-            entries = [(member.name, member, member.size) for member in tarred if member.isfile()]
+            entries = ((member.name, member, member.size) for member in tarred if member.isfile())
             self._opener = tarred.extractfile
-        for text, member, size in entries:
+        total, packed = 0, not self.path.is_dir()
+        for count, (text, member, size) in enumerate(entries):
+            total += size
+            if packed and (total > _MOST_BYTES or count >= _MOST_MEMBERS):
+                raise InputError(
+                    f"{self.path} unpacks to over {_MOST_BYTES >> 30} GB or {_MOST_MEMBERS:,} "
+                    "files. If that is right, unpack it, and give its files."
+                )
             name = PurePosixPath(text.replace("\\", "/"))
             if not is_litter(name):
                 self._members[name], self.sizes[name] = member, size
 
     @contextmanager
     def _stream(self, name: PurePosixPath) -> Iterator[IO[bytes]]:
-        if self.sizes[name] > _LARGEST_BYTES:
-            raise InputError(f"{name} in {self.path} is over 8 GB. Unpack it, and give its files.")
         with self._damage_reported(), self._opener(self._members[name]) as stream:
             yield stream
 

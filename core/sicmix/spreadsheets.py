@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sicmix.errors import InputError
+from sicmix.replacing import replace_bytes
 
 _DELIMITERS = ",;\t|"
 _LARGEST_BYTES = 2**24
@@ -50,12 +51,13 @@ def read_table(path: Path, columns: Mapping[str, str]) -> Table:
 def write_table(path: Path, rows: Sequence[Mapping[str, object]]) -> None:
     """With a byte order mark, which Excel needs, and with no text that it would run."""
     headings = list(dict.fromkeys(name for row in rows for name in row))
-    with path.open("w", encoding="utf-8-sig", newline="") as stream:
-        lines: list[Sequence[object]] = [
-            headings,
-            *([row.get(name) for name in headings] for row in rows),
-        ]
-        csv.writer(stream).writerows([_inert(cell) for cell in line] for line in lines)
+    lines: list[Sequence[object]] = [
+        headings,
+        *([row.get(name) for name in headings] for row in rows),
+    ]
+    text = io.StringIO()
+    csv.writer(text).writerows(map(_inert, line) for line in lines)
+    replace_bytes(path, text.getvalue().encode("utf-8-sig"))
 
 
 def _inert(cell: object) -> object:

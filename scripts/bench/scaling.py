@@ -31,6 +31,6 @@ def _stages(inputs: Inputs) -> dict[str, Callable[[], Measurement]]:
         "exceedance": stage("exceedance.tif", "exceedance", prediction, "--threshold", 15),
         "edge": stage("edge", "edge", prediction),
         "draft": stage("draft.gpkg", "draft", prediction),
-        "review": stage("review.gpkg", "review", prediction, inputs.charts[0]),
+        "review": stage("review.gpkg", "review", inputs.charts[0], prediction),
         "export": stage("export.nc", "export", prediction),
     }

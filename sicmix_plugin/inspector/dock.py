@@ -22,6 +22,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
+from sicmix.errors import InputError, WriteError
 from sicmix.spreadsheets import write_table
 from sicmix_plugin.inspector import readout
 from sicmix_plugin.inspector.colours import SourceColours
@@ -148,6 +149,8 @@ class InspectorDock(QgsDockWidget):
                 return
         try:
             self.export(path)
+        except (InputError, WriteError) as error:
+            QMessageBox.warning(self, "Export", str(error))
         except OSError as error:
             cause = error.strerror or error
             QMessageBox.warning(self, "Export", f"Cannot write {path} ({cause}). Choose another.")

@@ -11,6 +11,7 @@ from osgeo import gdal
 from sicmix.errors import InputError
 from sicmix.formats.grid import Window
 from sicmix.formats.labels import MANIFEST_TAG
+from sicmix.formats.signatures import check_tiff
 
 
 class OpenRasters:
@@ -24,7 +25,7 @@ class OpenRasters:
             with gdal.ExceptionMgr():
                 dataset, (empty, scale, offset) = self._open(file)
                 data = dataset.ReadRaster(column, row, width, height, buf_type=gdal.GDT_Float64)
-        except RuntimeError:
+        except (RuntimeError, InputError):
             raise InputError(
                 f"{file} is missing or damaged. Copy its whole folder again."
             ) from None
@@ -44,12 +45,12 @@ class OpenRasters:
 
 
 def manifest_tag(file: Path) -> str | None:
-    with suppress(RuntimeError), gdal.ExceptionMgr():
+    with suppress(RuntimeError, InputError), gdal.ExceptionMgr():
         return _open_geotiff(file).GetMetadataItem(MANIFEST_TAG)
     return None
 
 
 def _open_geotiff(file: Path) -> gdal.Dataset:
-    # The driver is fixed, since a VRT named .tif could point anywhere.
+    check_tiff(file)
     flags = gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR
     return gdal.OpenEx(str(file), flags, allowed_drivers=["GTiff"])

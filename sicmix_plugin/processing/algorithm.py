@@ -163,6 +163,10 @@ class CommandAlgorithm(QgsProcessingAlgorithm):
         chosen = {
             name: value_of(self, name, setting, values, context) for name, setting in settings
         }
+        if "scheduler" in chosen:
+            chosen["scheduler"] = (
+                chosen["scheduler"] or worker.option(worker.SCHEDULER_SETTING) or None
+            )
         return {name: value for name, value in chosen.items() if value is not None}
 
     def _paragraphs(self) -> list[str]:

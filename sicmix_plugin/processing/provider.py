@@ -1,4 +1,4 @@
-"""The provider `sicmix`, with its one option: the worker's Python."""
+"""The provider `sicmix`, with its options: the worker's Python, and a Dask scheduler."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from sicmix_plugin.processing.simulate import SimulateArchive
 from sicmix_plugin.processing.study import Study
 from sicmix_plugin.processing.train import TrainEnsemble
 from sicmix_plugin.processing.unpack import UnpackCharts
-from sicmix_plugin.worker import INTERPRETER_SETTING
+from sicmix_plugin.worker import INTERPRETER_SETTING, SCHEDULER_SETTING
 
 EXAMPLE_MODEL = ROOT / "resources" / "models" / "raw_files_to_map.model3"
 
@@ -73,16 +73,18 @@ class Provider(QgsProcessingProvider):
 
     def load(self) -> bool:
         ProcessingConfig.settingIcons[self.name()] = self.icon()
-        label = "Python interpreter with PyTorch"
-        ProcessingConfig.addSetting(
-            Setting(self.name(), INTERPRETER_SETTING, label, "", valuetype=Setting.FILE)
-        )
+        for key, label, kind in (
+            (INTERPRETER_SETTING, "Python interpreter with PyTorch", Setting.FILE),
+            (SCHEDULER_SETTING, "Dask scheduler, as in tcp://HOST:8786", Setting.STRING),
+        ):
+            ProcessingConfig.addSetting(Setting(self.name(), key, label, "", valuetype=kind))
         ProcessingConfig.readSettings()
         self.refreshAlgorithms()
         return True
 
     def unload(self) -> None:
-        ProcessingConfig.removeSetting(INTERPRETER_SETTING)
+        for key in (INTERPRETER_SETTING, SCHEDULER_SETTING):
+            ProcessingConfig.removeSetting(key)
 
     def loadAlgorithms(self) -> None:
         for algorithm in self.new_algorithms():

@@ -14,7 +14,7 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from sicmix.errors import InputError
 from sicmix.formats.manifest import read_manifest
-from sicmix.formats.replacing import replace_text
+from sicmix.replacing import replace_text
 from sicmix_plugin.dialogs.widgets import as_parameters
 from sicmix_plugin.jobs import Job
 from sicmix_plugin.training.library import scores_folder

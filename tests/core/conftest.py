@@ -1,8 +1,11 @@
+import shutil
+
 import pytest
 
 import sicmix
 from sicmix.reporting import Reporter
 from sicmix.settings import SimulateSettings, TrainSettings
+from tests.support import ROOT
 
 TINY = {"members": 2, "epochs": 2, "iterations": 4, "batch": 4, "crop": 32, "validation_crops": 8}
 
@@ -60,3 +63,9 @@ def prediction(model, scenes, tmp_path_factory):
     out = tmp_path_factory.mktemp("prediction")
     sicmix.predict(model, scenes[4], out)
     return out
+
+
+@pytest.fixture
+def examples(tmp_path):
+    """A copy of the scene, catalogue, model and prediction that were stored as version 1."""
+    return shutil.copytree(ROOT / "tests/stored/1", tmp_path / "examples")

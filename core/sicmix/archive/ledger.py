@@ -14,9 +14,9 @@ from sicmix.archive.footprints import as_geojson
 from sicmix.errors import InputError
 from sicmix.formats import styles
 from sicmix.formats.catalogue import LAYER_FILE, SCENES_FOLDER, Catalogue, Record, layer_text
-from sicmix.formats.manifest import manifest_text, stored_kind
-from sicmix.formats.replacing import replace_text
+from sicmix.formats.manifest import stored_kind, write_manifest
 from sicmix.provenance import provenance
+from sicmix.replacing import replace_text
 from sicmix.settings import MatchSettings, SplitSettings, flag
 
 SCENE_SETTINGS = ("pixel_size", "crs", "convention", "units")  # the same for all of a catalogue
@@ -105,7 +105,7 @@ class Ledger:
             **lists,
             "provenance": provenance(self._inputs, self._settings),
         }
-        replace_text(self.folder / "catalogue.json", manifest_text("catalogue", content))
+        write_manifest(self.folder, "catalogue", content)
 
     def _refuse_change(self, earlier: Mapping[str, Any], remedy: str) -> None:
         for name, value in earlier.items():

@@ -16,8 +16,10 @@ import shapely
 from pyogrio.errors import CRSError, DataLayerError, DataSourceError
 
 from sicmix.charts.geometry import only_areas
+from sicmix.charts.shapefiles import check_shapefile
 from sicmix.containers import PACKED, Container, bare_name, is_packed
 from sicmix.errors import InputError
+from sicmix.formats.signatures import check_vector
 from sicmix.vocabularies.identity import metadata_beside
 
 SUFFIXES = (".shp", ".gpkg", ".geojson", ".gml")
@@ -25,6 +27,7 @@ SHAPEFILE_PARTS = (".shx", ".dbf", ".prj", ".cpg")
 
 _LAYER_MARK = "|layername="  # as QGIS writes it
 _DEEPEST = 2  # a zip of zips
+_MOST_BYTES = 2**31  # a large chart has 100 MB
 
 
 class NoPolygons(InputError):
@@ -44,6 +47,26 @@ class PolygonLayer:
     metadata: bytes | None
 
 
+@dataclass
+class _Scratch:
+    """Room for all that one file unpacks to, at every depth."""
+
+    root: Path
+    origin: Path
+    used: int = 0
+
+    def new_folder(self) -> Path:
+        return Path(mkdtemp(dir=self.root))
+
+    def reserve(self, size: int) -> None:
+        self.used += max(size, 2**16)  # so that countless small files count too
+        if self.used > _MOST_BYTES:
+            raise InputError(
+                f"{self.origin} unpacks to over {_MOST_BYTES >> 30} GB of polygons. "
+                "Unpack it, and give the files that you need."
+            )
+
+
 def split_layer(path: Path) -> tuple[Path, str | None]:
     file, _, layer = str(path).partition(_LAYER_MARK)
     return Path(file), layer or None
@@ -60,7 +83,9 @@ def read_layers(path: Path, axis_order: str = "auto") -> list[PolygonLayer]:
         kinds = ", ".join(SUFFIXES + PACKED[:3])
         raise InputError(f"{path} is not a polygon file. Give one of {kinds}.")
     with TemporaryDirectory(prefix="sicmix-") as scratch:
-        layers = list(_layers_in(path, str(path), Path(scratch), wanted, axis_order, 0))
+        layers = list(
+            _layers_in(path, str(path), _Scratch(Path(scratch), path), wanted, axis_order, 0)
+        )
     if not layers:
         called = f" in a layer {wanted}" if wanted else ""
         raise NoPolygons(f"{path} holds no polygons{called}. Give the file of polygons.")
@@ -68,7 +93,7 @@ def read_layers(path: Path, axis_order: str = "auto") -> list[PolygonLayer]:
 
 
 def _layers_in(
-    path: Path, title: str, scratch: Path, wanted: str | None, axis_order: str, depth: int
+    path: Path, title: str, scratch: _Scratch, wanted: str | None, axis_order: str, depth: int
 ) -> Iterator[PolygonLayer]:
     if not (path.is_dir() or is_packed(path)):
         yield from _file_layers(path, title, scratch, wanted, axis_order)
@@ -83,27 +108,31 @@ def _layers_in(
                     yield replace(layer, names=(*names, *outer))
 
 
-def _unpacked(container: Container, name: PurePosixPath, scratch: Path) -> Path:
+def _unpacked(container: Container, name: PurePosixPath, scratch: _Scratch) -> Path:
     """A member with its companions, all under one plain name whatever their case."""
-    folder, stem = Path(mkdtemp(dir=scratch)), bare_name(name)
+    folder, stem = scratch.new_folder(), bare_name(name)
     for other in container.names:
         ending = other.name[len(stem) :].lower()
         beside = other.parent == name.parent and other.name.lower().startswith(stem.lower())
         if other == name or (beside and ending in (*SHAPEFILE_PARTS, ".xml", ".shp.xml")):
+            scratch.reserve(container.sizes[other])
             container.copy(other, folder / f"chart{ending}")
     return folder / f"chart{name.name[len(stem) :].lower()}"
 
 
 def _file_layers(
-    path: Path, title: str, scratch: Path, wanted: str | None, axis_order: str
+    path: Path, title: str, scratch: _Scratch, wanted: str | None, axis_order: str
 ) -> Iterator[PolygonLayer]:
     suffix, file, options = path.suffix.lower(), path.absolute(), {}
+    check_vector(path, title)
     if suffix == ".shp":
-        _check_shapefile(path, title)
+        check_shapefile(path, title)
     if suffix == ".gml":
         # GDAL would leave a .gfs file beside the user's, and trust a stale one.
-        file = Path(shutil.copyfile(path, Path(mkdtemp(dir=scratch), "chart.gml")))
-        pyogrio.set_gdal_config_options({"GML_DOWNLOAD_SCHEMA": False})
+        file = Path(shutil.copyfile(path, scratch.new_folder() / "chart.gml"))
+        pyogrio.set_gdal_config_options(
+            {"GML_DOWNLOAD_SCHEMA": False, "GML_DOWNLOAD_WFS_SCHEMA": False}
+        )
         options["SWAP_COORDINATES"] = {"lonlat": "NO", "latlon": "YES"}.get(axis_order, "AUTO")
     try:
         with warnings.catch_warnings():
@@ -140,18 +169,3 @@ def _read(file: Path, layer: str, options: dict[str, str]) -> tuple:
         return pyogrio.raw.read(file, **arguments)
     except UnicodeDecodeError:  # a remark in another encoding than the file declares
         return pyogrio.raw.read(file, encoding="ISO-8859-1", **arguments)
-
-
-def _check_shapefile(path: Path, title: str) -> None:
-    for suffix, holds in ((".dbf", "its attributes"), (".shx", "its index")):
-        if not any(path.with_suffix(s).is_file() for s in (suffix, suffix.upper())):
-            raise InputError(
-                f"{title} has no {suffix} file, which holds {holds}. "
-                f"Put {Path(title).stem}{suffix} beside it."
-            )
-    # GDAL returns the polygons beyond a cut as empty, with no error.
-    with path.open("rb") as stream:
-        declared = 2 * int.from_bytes(stream.read(28)[24:], "big")
-    size = path.stat().st_size
-    if size < max(declared, 100):
-        raise InputError(f"{title} is cut off after {size:,} bytes. Copy or download it again.")

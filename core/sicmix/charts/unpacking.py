@@ -7,12 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pyogrio.raw
-import shapely
-
 from sicmix.charts.layers import read_layers
 from sicmix.charts.placing import placed
 from sicmix.charts.reading import read_chart_file, split_source
+from sicmix.charts.writing import write_layer
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.outputs.staging import staged_folder
 from sicmix.overrides import for_chart
@@ -39,15 +37,9 @@ def unpack(
                 layer, crs = by_title[chart.title], for_chart(settings.chart_crs, *chart.names)
                 crs, polygons = placed(layer, SILENT, crs, settings.axis_order)
                 file = _free_name(folder, layer.names[0])
-                pyogrio.raw.write(
-                    file,
-                    shapely.to_wkb(polygons),
-                    list(layer.columns.values()),
-                    list(layer.columns),
-                    geometry_type="MultiPolygon",
-                    promote_to_multi=True,
-                    crs=crs,
-                    layer_options={"FID": "sicmix_fid"},  # a field called fid may hold repeats
+                options = {"FID": "sicmix_fid"}  # a field called fid may hold repeats
+                write_layer(
+                    file, "MultiPolygon", polygons, layer.columns, crs, layer_options=options
                 )
                 written.append(
                     {**chart.describe(), "file": file.name, "simulated": chart.simulated}

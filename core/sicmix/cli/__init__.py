@@ -8,10 +8,8 @@ import threading
 from collections.abc import Sequence
 
 from sicmix.cli.commands import build_parser
-from sicmix.cli.output import Output, TerminalOutput, WorkerOutput
-from sicmix.errors import InputError
-
-BAD_INPUT, CANCELLED = 2, 130
+from sicmix.cli.output import BAD_INPUT, CANCELLED, Output, TerminalOutput, WorkerOutput
+from sicmix.errors import InputError, WriteError
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -24,7 +22,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it tidies up too
     try:
         output.result(options.run(options, output), options.describe)
-    except InputError as error:
+    except (InputError, WriteError) as error:
         output.error(str(error))
         return BAD_INPUT
     except OSError as error:

@@ -17,7 +17,8 @@ from tqdm import tqdm
 
 from sicmix.reporting import Reporter, describe_epoch
 
-_PROGRESS_SECONDS = 0.2
+BAD_INPUT, CANCELLED = 2, 130
+_PROGRESS_SECONDS, _TIDYING_SECONDS = 0.2, 4
 
 
 class Output(Reporter, ABC):
@@ -104,3 +105,5 @@ class WorkerOutput(Output):
             pass
         if not self._finished:
             _thread.interrupt_main()
+            time.sleep(_TIDYING_SECONDS)  # a long call into a library hears no interrupt
+            os._exit(CANCELLED)

@@ -12,7 +12,7 @@ from sicmix.comparison.inputs import Labelled
 from sicmix.formats import styles
 from sicmix.formats.grid import Grid
 from sicmix.intervals import LabelStatistics
-from sicmix.rasters.files import create_geotiff, write_window
+from sicmix.rasters.writing import create_geotiff, write_window
 from sicmix.reporting import Reporter
 
 LAYERS = ("d_src", "t_w", "t_b")

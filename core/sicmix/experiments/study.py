@@ -15,8 +15,7 @@ from sicmix.experiments.design import MATCHING_METHODS, Design, Trial, Unsupport
 from sicmix.experiments.plan import Plan, read_plan
 from sicmix.experiments.running import Runner
 from sicmix.formats.catalogue import SPLITS, Catalogue
-from sicmix.formats.manifest import PathLike, manifest_text
-from sicmix.formats.replacing import replace_text
+from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.jobs.local import Outcome
 from sicmix.jobs.opening import open_jobs
 from sicmix.models.devices import choose_device
@@ -58,7 +57,7 @@ def study(
 
     def save(**content: Any) -> None:
         content |= {"simulated": simulated, "provenance": record}
-        replace_text(folder / "study.json", manifest_text("study", content))
+        write_manifest(folder, "study", content)
 
     with held(folder, "study", "models/*", "results.json", REPORT_FILE):
         save(finished=False)

@@ -25,11 +25,8 @@ class Catalogue:
         self.records: list[Record] = self.manifest["scenes"]
         edited = _splits_in(self.path / LAYER_FILE)
         for record in self.records:
-            name = record["name"]
-            if Path(name).name != name or name == ".." or "\\" in name:
-                raise InputError(f"{self.path} lists a scene {name!r} outside it. Make it again.")
             if record["split"] is not None:
-                record["split"] = edited.get(name, record["split"])
+                record["split"] = edited.get(record["name"], record["split"])
 
     def scene_paths(self, split: str | None = None) -> list[Path]:
         """Those of one split, or all."""
@@ -106,7 +103,7 @@ def _splits_in(layer: Path) -> dict[str, str]:
     try:
         rows = [feature["properties"] for feature in json.loads(layer.read_bytes())["features"]]
         splits = {row["scene"]: str(row["split"] or UNUSED).strip().lower() for row in rows}
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         raise InputError(
             f"{layer} is damaged, or lacks its scene or split column. "
             "Delete it to go back to the splits of the last `sicmix match`."

@@ -11,6 +11,8 @@ import numpy as np
 
 Bounds = tuple[float, float, float, float]  # left, bottom, right, top
 
+MOST_PIXELS = 3_000_000_000  # a Sentinel-1 EW scene, turned onto the map, has about 200 million
+
 
 class Window(NamedTuple):
     row: int

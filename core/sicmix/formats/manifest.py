@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, Union
 
 from sicmix.errors import InputError
+from sicmix.formats.schemas import unsound_key
+from sicmix.replacing import replace_text
 
 PathLike = Union[str, "os.PathLike[str]"]
 
@@ -26,6 +28,7 @@ VERSIONS = {
     "simulation": 1,
     "checkpoint": 1,
 }
+_MOST_BYTES = 2**28  # a catalogue takes about 10 kB a scene
 _MADE_BY = {"scene": "prepare", "catalogue": "match", "model": "train", "prediction": "predict"}
 
 
@@ -48,7 +51,7 @@ def manifest_text(kind: str, content: Mapping[str, Any]) -> str:
 def parse_manifest(kind: str, text: str | bytes, origin: PathLike) -> Manifest:
     try:
         content = json.loads(text, object_hook=lambda part: Manifest(part, str(origin)))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{origin} is damaged ({error}). Copy or make it again.") from None
     if not isinstance(content, Manifest) or content.get("format") != f"sicmix-{kind}":
         raise InputError(f"{origin} does not describe a SICMix {kind}. Give one that SICMix made.")
@@ -57,11 +60,14 @@ def parse_manifest(kind: str, text: str | bytes, origin: PathLike) -> Manifest:
             f"{origin} has {kind} format version {content['version']}, and this SICMix reads up "
             f"to {VERSIONS[kind]}. Update SICMix."
         )
+    if key := unsound_key(kind, content):
+        problem = f"its {key!r} is not valid" if key in content else f"it lacks {key!r}"
+        raise InputError(f"{origin} is damaged: {problem}. Copy or make it again.")
     return content
 
 
 def write_manifest(folder: Path, kind: str, content: Mapping[str, Any]) -> None:
-    (folder / f"{kind}.json").write_text(manifest_text(kind, content) + "\n", encoding="utf-8")
+    replace_text(folder / f"{kind}.json", manifest_text(kind, content) + "\n")
 
 
 def read_manifest(path: PathLike, kind: str) -> tuple[Path, Manifest]:
@@ -75,6 +81,10 @@ def read_manifest(path: PathLike, kind: str) -> tuple[Path, Manifest]:
         problem = f"is a {found}, not a {kind}" if found else f"is not a {kind}: no {file.name}"
         remedy = f" Make one with `sicmix {_MADE_BY[kind]}`." if kind in _MADE_BY else ""
         raise InputError(f"{path} {problem}.{remedy}")
+    if file.stat().st_size > _MOST_BYTES:
+        raise InputError(
+            f"{file} is over {_MOST_BYTES >> 20} MB, as no {kind}'s is. Make it again."
+        )
     return folder, parse_manifest(kind, file.read_bytes(), file)
 
 
@@ -88,6 +98,8 @@ def stored_kind(folder: Path) -> str | None:
         file = folder / f"{kind}.json"
         if file.is_file():
             with file.open("rb") as stream:
-                if f'"sicmix-{kind}"'.encode() in stream.read():
+                if f'"sicmix-{kind}"'.encode() in stream.read(
+                    min(file.stat().st_size, _MOST_BYTES)
+                ):
                     return kind
     return None

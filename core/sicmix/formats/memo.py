@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from sicmix.formats.replacing import replace_text
+from sicmix.replacing import replace_text
 from sicmix.version import VERSION
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element, ElementTree, SubElement, indent
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from sicmix.formats import products
+from sicmix.replacing import replace_text
 from sicmix.vocabularies.reading import Reading
 
 
@@ -179,4 +180,4 @@ def write_categories(layer: Path, expression: str, looks: Mapping[str, Look]) ->
 
 def _save(root: Element, layer: Path) -> None:
     indent(root)
-    ElementTree(root).write(layer.with_suffix(".qml"), encoding="utf-8")
+    replace_text(layer.with_suffix(".qml"), tostring(root, "unicode"))

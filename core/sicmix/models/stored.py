@@ -78,9 +78,12 @@ class Model:
                 len(self.inputs.channels), manifest["widths"], self.method, manifest["components"]
             )
         try:
-            weights = load(file.read_bytes())
+            expected, weights = member.state_dict(), load(file.read_bytes())
             member.load_state_dict(weights, assign=True)
-            whole = all(tensor.isfinite().all() for tensor in weights.values())
+            whole = all(
+                tensor.dtype == expected[name].dtype and tensor.isfinite().all()
+                for name, tensor in weights.items()
+            )
         except (OSError, SafetensorError, RuntimeError):
             whole = False
         if not whole:

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sicmix.errors import InputError
+from sicmix.errors import InputError, WriteError, write_failures_named
 from sicmix.formats.manifest import PathLike, stored_kind
-from sicmix.outputs.guards import locked, write_failures_named
+from sicmix.outputs.locks import locked
 
 WORK_ENDING = ".sicmix-partial"
 
@@ -49,6 +49,7 @@ def staged_folder(out: PathLike, kind: str, overwrite: bool) -> Iterator[Path]:
     with _workspace(target) as (new, earlier):
         check_folder_target(target, kind, overwrite)
         yield new
+        _flush(new)
         with _kept_on_failure(new, target):
             check_folder_target(target, kind, overwrite)  # something may have come meanwhile
             _swap([(new, target)], [target], earlier)
@@ -61,6 +62,7 @@ def staged_file(out: PathLike, overwrite: bool) -> Iterator[Path]:
     with _workspace(target) as (new, earlier):
         check_file_target(target, overwrite)
         yield new / target.name
+        _flush(new)
         with _kept_on_failure(new, target):
             check_file_target(target, overwrite)
             files = sorted(new.iterdir(), key=lambda file: file.name == target.name)
@@ -100,11 +102,22 @@ def _workspace(target: Path) -> Iterator[tuple[Path, Path]]:
     with locked(folder, target):
         _tidy(new, earlier, target)  # after a run that was killed
         try:
-            new.mkdir()
             with write_failures_named(target):
+                new.mkdir()
                 yield new, earlier
+        except WriteError as error:
+            if Path(error.filename).is_relative_to(folder):
+                error.filename = str(target)
+            raise
         finally:
             _tidy(new, earlier, target)
+
+
+def _flush(folder: Path) -> None:
+    """Or a power cut could leave the name without the content."""
+    for file in filter(Path.is_file, folder.rglob("*")):
+        with file.open("r+b") as stream:
+            os.fsync(stream.fileno())
 
 
 def _tidy(new: Path, earlier: Path, target: Path) -> None:

@@ -1,4 +1,4 @@
-"""Folders that are added to in place, run after run: a catalogue or a study."""
+"""Folders that are added to in place, run after run: a catalogue, a study or checkpoints."""
 
 from __future__ import annotations
 
@@ -7,12 +7,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from sicmix.errors import InputError
+from sicmix.errors import InputError, write_failures_named
 from sicmix.formats.manifest import stored_kind
+from sicmix.outputs.locks import LOCK_FILE, locked
+from sicmix.replacing import PARTIAL_ENDING
 
-_LOCK_FILE = "lock"
+
+def is_foreign(folder: Path, kind: str) -> bool:
+    """It holds something, and not just the traces of a run that was killed as it began."""
+    if not folder.exists() or stored_kind(folder) == kind:
+        return False
+    traces = LOCK_FILE, f"{kind}.json{PARTIAL_ENDING}"
+    return folder.is_file() or any(file.name not in traces for file in folder.iterdir())
 
 
 @contextmanager
@@ -20,21 +26,15 @@ def held(folder: Path, kind: str, *worth_keeping: str) -> Iterator[None]:
     """Hold the folder for this process. A new one is removed if no file matches those patterns."""
     if folder.suffix.lower() in (".gpkg", ".geojson", ".shp", ".json", ".csv", ".html"):
         raise InputError(f"{folder} names a file, but a {kind} is a folder. Drop the ending.")
-    existed, ours = folder.exists(), stored_kind(folder) == kind
-    if existed and not ours and (folder.is_file() or {*folder.iterdir()} - {folder / _LOCK_FILE}):
+    if is_foreign(folder, kind):
         raise InputError(f"{folder} exists and is no SICMix {kind}. Name a new or empty folder.")
+    existed, is_new = folder.exists(), False
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / _LOCK_FILE, timeout=0).acquire()
-    except Timeout:
-        raise InputError(f"Another run is writing {folder}. Wait for it to finish.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
-    try:
-        with lock:
+        with locked(folder, folder), write_failures_named(folder):
+            is_new = stored_kind(folder) is None
             yield
     finally:
-        if not ours and not any(any(folder.glob(pattern)) for pattern in worth_keeping):
+        if is_new and not any(any(folder.glob(pattern)) for pattern in worth_keeping):
             shutil.rmtree(folder, ignore_errors=True)
-            if existed:
-                folder.mkdir(exist_ok=True)
+        if existed:
+            folder.mkdir(exist_ok=True)

@@ -23,7 +23,7 @@ from sicmix.formats.prediction import (
 )
 from sicmix.formats.scene import STATUS_FILE, Status
 from sicmix.prediction.tiles import Tile
-from sicmix.rasters.files import convert_to_cog, create_geotiff, write_window
+from sicmix.rasters.writing import convert_to_cog, create_geotiff, write_window
 from sicmix.reporting import Reporter
 
 

@@ -12,13 +12,14 @@ import shapely
 from rasterio.features import sieve
 from scipy import ndimage
 
+from sicmix.charts.writing import write_layer
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike
 from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.codes import CodeCosts, listed_codes
+from sicmix.products.measures import cell_areas, true_areas, true_lengths
 from sicmix.products.outlines import smooth_regions
 from sicmix.products.reading import Cells, Prediction
-from sicmix.products.vectors import cell_areas, true_areas, true_lengths, write_layer
 from sicmix.provenance import MADE_BY
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter

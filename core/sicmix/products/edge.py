@@ -8,13 +8,14 @@ import numpy as np
 import shapely
 from contourpy import contour_generator
 
+from sicmix.charts.writing import write_layer
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.formats.products import BAND_FILE, EDGE_FILE
 from sicmix.outputs.staging import staged_folder
+from sicmix.products.measures import cell_areas, true_areas, true_lengths
 from sicmix.products.reading import Prediction
 from sicmix.products.tables import CdfAt
-from sicmix.products.vectors import cell_areas, true_areas, true_lengths, write_layer
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter

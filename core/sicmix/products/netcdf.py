@@ -15,10 +15,11 @@ from pyproj import CRS
 from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import PathLike
 from sicmix.formats.scene import STATUS_FILE
+from sicmix.outputs.hdf import hdf_sink
 from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.reading import Prediction
 from sicmix.provenance import SIMULATED, parse_time, time_text
-from sicmix.rasters.files import bounded_cache, open_geotiff, read_stored
+from sicmix.rasters.files import bounded_cache, read_stored
 from sicmix.rasters.projections import LONLAT, transformer
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import Settings
@@ -51,14 +52,14 @@ def export(
     check_suffix(Path(out), ".nc")
     stored = Prediction(prediction, reporter, False)
     with bounded_cache(), staged_file(out, overwrite) as path, ExitStack() as files:
-        file = files.enter_context(h5netcdf.File(path, "w"))
+        sink = files.enter_context(hdf_sink(path))
+        file = files.enter_context(h5netcdf.File(sink, "w"))
         _describe(file, _about(stored))
         _add_axes(file, stored.grid, stored.manifest["time"])
         variables = _add_variables(file, stored)
-        rasters = {
-            name: files.enter_context(open_geotiff(stored.path / name)) for name in variables
-        }
+        rasters = {name: files.enter_context(stored.open(name)) for name in variables}
         for window in reporter.track(stored.grid.windows(_CHUNK), "Exporting"):
+            sink.check()
             place = window.within(stored.grid.whole)
             for name, raster in rasters.items():
                 values = np.nan_to_num(read_stored(raster, window)[0], nan=float(_FILL))

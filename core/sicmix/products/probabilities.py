@@ -16,7 +16,8 @@ from sicmix.intervals import TENTHS
 from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.reading import Prediction
 from sicmix.products.tables import CdfAt
-from sicmix.rasters.files import bounded_cache, convert_to_cog, create_geotiff, write_window
+from sicmix.rasters.files import bounded_cache
+from sicmix.rasters.writing import convert_to_cog, create_geotiff, write_window
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import ExceedanceSettings, QuantileSettings, Settings
 

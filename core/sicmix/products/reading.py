@@ -7,15 +7,16 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+from rasterio.io import DatasetReader
 
 from sicmix.distributions.ensemble import Ensemble
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.manifest import PathLike
-from sicmix.formats.prediction import MEMBERS_FILE, from_bands
+from sicmix.formats.prediction import MEMBERS_FILE, from_bands, member_bands
 from sicmix.formats.scene import STATUS_FILE, Status
 from sicmix.pixel import StoredPrediction
-from sicmix.rasters.files import open_geotiff, read_stored, read_values
+from sicmix.rasters.files import open_part, read_stored, read_values
 from sicmix.reporting import Reporter
 
 _SIDE = 256
@@ -58,13 +59,14 @@ class Prediction(StoredPrediction):
         for caution in self.manifest["cautions"]:
             reporter.warning(caution)
 
+    def open(self, name: str, bands: int = 1) -> DatasetReader:
+        return open_part(self.path, name, self.grid, bands)
+
     def parts(self, reporter: Reporter, stage: str) -> Iterator[Part]:
         """Those that hold sea or land."""
         kind, members = self.manifest["kind"], self.manifest["members"]
-        with (
-            open_geotiff(self.path / STATUS_FILE) as codes,
-            open_geotiff(self.path / MEMBERS_FILE) as file,
-        ):
+        count = len(member_bands(kind, members, self.manifest["components"]))
+        with self.open(STATUS_FILE) as codes, self.open(MEMBERS_FILE, count) as file:
             for window in reporter.track(self.grid.windows(_SIDE), stage):
                 status = read_stored(codes, window)[0]
                 if (sea := status == Status.SEA).any():

@@ -13,6 +13,7 @@ from sicmix.charts.chart import Chart
 from sicmix.charts.drawing import Canvas
 from sicmix.charts.geometry import only_areas, projected_onto
 from sicmix.charts.reading import read_charts
+from sicmix.charts.writing import write_layer
 from sicmix.errors import InputError
 from sicmix.formats import styles
 from sicmix.formats.manifest import PathLike
@@ -20,9 +21,9 @@ from sicmix.formats.products import AGENCIES_DIFFER, FITS, MEMBERS_DISAGREE, UNL
 from sicmix.intervals import widened
 from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.codes import CodeCosts, listed_codes
+from sicmix.products.measures import cell_areas
 from sicmix.products.reading import Prediction
 from sicmix.products.tables import CdfAt
-from sicmix.products.vectors import cell_areas, write_layer
 from sicmix.provenance import hours_from, parse_time
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter

@@ -1,26 +1,26 @@
-"""Open, read and write GeoTIFFs by window."""
+"""Open GeoTIFFs, and read them by window."""
 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import rasterio
-import rasterio.shutil
 import rasterio.windows
 from affine import Affine
+from rasterio.crs import CRS
 from rasterio.enums import MaskFlags
-from rasterio.errors import NotGeoreferencedWarning, RasterioIOError
-from rasterio.io import DatasetReader, DatasetWriter
+from rasterio.errors import CRSError, NotGeoreferencedWarning, RasterioIOError
+from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
-from sicmix.formats.grid import Grid, Window
+from sicmix.formats.grid import MOST_PIXELS, Grid, Window
 from sicmix.formats.manifest import PathLike
-from sicmix.formats.packing import NO_DATA, Packing
+from sicmix.formats.packing import NO_DATA
+from sicmix.formats.signatures import check_tiff
 from sicmix.provenance import SIMULATED
 
 
@@ -30,18 +30,35 @@ def bounded_cache(megabytes: int = 256) -> rasterio.Env:
 
 
 def open_geotiff(path: PathLike) -> DatasetReader:
-    if not Path(path).is_file():
-        problem = "is a folder" if Path(path).is_dir() else "does not exist"
-        raise InputError(f"{path} {problem}. Give the path of a GeoTIFF.")
+    check_tiff(Path(path))
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", NotGeoreferencedWarning)
-            # The driver is fixed, since a VRT named .tif could point anywhere.
-            return rasterio.open(Path(path).absolute(), driver="GTiff")
+            dataset = rasterio.open(Path(path).absolute(), driver="GTiff")
     except RasterioIOError:
         raise InputError(
             f"{path} is not a readable GeoTIFF. Copy it again, or export it as GeoTIFF."
         ) from None
+    if dataset.width * dataset.height > MOST_PIXELS:
+        dataset.close()
+        raise InputError(f"{path} has over {MOST_PIXELS:,} pixels. Cut it into parts.")
+    return dataset
+
+
+def open_part(folder: Path, name: str, grid: Grid, bands: int) -> DatasetReader:
+    """A raster of a scene or a prediction. It must be the one that the manifest describes."""
+    if not (folder / name).is_file():
+        raise InputError(f"{folder} lacks {name}. Copy the whole folder.")
+    dataset = open_geotiff(folder / name)
+    same = (dataset.count, *dataset.shape) == (bands, grid.height, grid.width)
+    same = same and dataset.transform.almost_equals(transform_of(grid), grid.pixel_size / 1e4)
+    if not (same and _is_in(dataset, grid.crs)):
+        dataset.close()
+        raise InputError(
+            f"{folder / name} has another grid or other bands than its manifest gives. "
+            "Copy the whole folder again, or make it anew."
+        )
+    return dataset
 
 
 def open_georeferenced(path: PathLike) -> DatasetReader:
@@ -57,7 +74,7 @@ def open_georeferenced(path: PathLike) -> DatasetReader:
 def read_stored(dataset: DatasetReader, window: Window, **options: Any) -> np.ndarray:
     """The numbers in the file, [B, H, W]."""
     try:
-        return dataset.read(window=_gdal_window(window), **options)
+        return dataset.read(window=gdal_window(window), **options)
     except RasterioIOError:
         raise InputError(
             f"{dataset.name} is cut off or damaged near row {window.row}. Copy or make it again."
@@ -82,78 +99,6 @@ def read_values(
     return values
 
 
-@contextmanager
-def create_geotiff(
-    path: Path,
-    grid: Grid,
-    bands: Sequence[str] | Mapping[str, Packing],
-    dtype: str = "uint16",
-    simulated: bool = False,
-    temporary: bool = False,
-) -> Iterator[DatasetWriter]:
-    """A tiled GeoTIFF in which what is never written takes no room and reads as no data.
-
-    No data is NaN in floats, the top value in packed bands, and 0 in other integers.
-    Deflate has a checksum and opens anywhere. A `temporary` file takes Zstandard, which is faster.
-    """
-    real = np.dtype(dtype).kind == "f"
-    with rasterio.open(
-        path,
-        "w",
-        driver="GTiff",
-        width=grid.width,
-        height=grid.height,
-        count=len(bands),
-        dtype=dtype,
-        nodata=np.nan if real else NO_DATA if isinstance(bands, Mapping) else 0,
-        crs=grid.crs,
-        transform=transform_of(grid),
-        tiled=True,
-        interleave="band",
-        photometric="minisblack",
-        blockxsize=256 if real else 128,  # integers are read as small crops
-        blockysize=256 if real else 128,
-        compress="zstd" if temporary else "deflate",
-        zlevel=1,
-        zstd_level=1,
-        predictor=3 if real and not temporary else 1,
-        sparse_ok=True,
-        bigtiff="if_safer",
-    ) as dataset:
-        dataset.descriptions = tuple(bands)
-        if isinstance(bands, Mapping):
-            dataset.offsets, dataset.scales = zip(*bands.values())
-        if simulated:
-            dataset.update_tags(**{SIMULATED: "yes"})
-        yield dataset
-
-
-def write_window(dataset: DatasetWriter, window: Window, values: np.ndarray) -> None:
-    """Write [B, H, W], or [H, W] to a file of one band."""
-    bands = values.reshape(dataset.count, window.height, window.width)
-    dataset.write(bands.astype(dataset.dtypes[0], copy=False), window=_gdal_window(window))
-
-
-def convert_to_cog(path: Path, overviews: str | None) -> None:
-    """Rewrite a GeoTIFF as Cloud Optimized, with overviews by the given resampling or none."""
-    plain = path.rename(path.with_suffix(".plain"))
-    rasterio.shutil.copy(
-        plain,
-        path,
-        driver="COG",
-        blocksize=256 if overviews else 128,  # a click reads a whole tile of every band
-        compress="deflate",
-        level=1,
-        predictor="yes",
-        num_threads="all_cpus",
-        sparse_ok=True,
-        bigtiff="if_safer",
-        overviews="auto" if overviews else "none",
-        resampling=overviews or "nearest",
-    )
-    plain.unlink()
-
-
 def transform_of(grid: Grid) -> Affine:
     return Affine(grid.pixel_size, 0, grid.left, 0, -grid.pixel_size, grid.top)
 
@@ -162,5 +107,14 @@ def is_simulated(dataset: DatasetReader) -> bool:
     return SIMULATED in dataset.tags()
 
 
-def _gdal_window(window: Window) -> rasterio.windows.Window:
+def gdal_window(window: Window) -> rasterio.windows.Window:
     return rasterio.windows.Window(window.column, window.row, window.width, window.height)
+
+
+def _is_in(dataset: DatasetReader, crs: str) -> bool:
+    try:
+        # A GeoTIFF keeps a CRS without a code only in outline.
+        stated = CRS.from_user_input(crs)
+        return not crs.startswith("EPSG:") or dataset.crs == stated
+    except CRSError:
+        return False

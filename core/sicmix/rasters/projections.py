@@ -12,10 +12,9 @@ from pyproj.exceptions import CRSError
 from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
-from sicmix.formats.grid import Bounds, Grid
+from sicmix.formats.grid import MOST_PIXELS, Bounds, Grid
 
 LONLAT, ARCTIC, ANTARCTIC = "EPSG:4326", "EPSG:3413", "EPSG:3976"
-MOST_PIXELS = 3_000_000_000  # a Sentinel-1 EW scene, turned onto the map, has about 200 million
 
 
 @lru_cache(maxsize=64)

@@ -9,7 +9,7 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
-from sicmix.formats.replacing import replace_text
+from sicmix.replacing import replace_text
 from sicmix.spreadsheets import write_table
 from sicmix.version import VERSION
 

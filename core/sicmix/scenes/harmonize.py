@@ -20,8 +20,9 @@ from sicmix.formats.scene import Status
 from sicmix.intervals import bin_masses, distinct_sets, label_statistics, mean_of_present
 from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.provenance import provenance
-from sicmix.rasters.files import bounded_cache, create_geotiff, open_georeferenced, write_window
+from sicmix.rasters.files import bounded_cache, open_georeferenced
 from sicmix.rasters.projections import own_grid
+from sicmix.rasters.writing import create_geotiff, write_window
 from sicmix.reporting import QUIET, Reporter
 from sicmix.scenes.agreement import AgreementTally
 from sicmix.settings import HarmonizeSettings

@@ -20,9 +20,10 @@ from sicmix.formats.scene import (
     AMSR2_FILE,
     SAR_FILE,
     STATUS_FILE,
+    coarse_grid,
     upsample_window,
 )
-from sicmix.rasters.files import open_geotiff, read_stored, read_values
+from sicmix.rasters.files import open_part, read_stored, read_values
 
 
 class Scene:
@@ -62,7 +63,10 @@ class Scene:
         """Entry numbers [A, H, W] into `table`."""
         if not self.table.sources:
             return np.zeros((0, window.height, window.width), np.uint16)
-        return self._read_codes(LABELS_FILE, window)[self._bands]
+        numbers = self._read_codes(LABELS_FILE, window)[self._bands]
+        if numbers.dtype != np.uint16 or numbers.max(initial=0) > len(self.table.entries):
+            raise InputError(f"{self.path} has labels that its table lacks. Prepare it again.")
+        return numbers
 
     def choose_sources(self, only: str | None, first: str = "") -> None:
         """Keep the labels of the sources in `only`, or of all, with those in `first` leading."""
@@ -91,7 +95,8 @@ class Scene:
 
     @cached_property
     def _amsr2(self) -> np.ndarray:
-        with open_geotiff(self.path / AMSR2_FILE) as file:
+        grid = coarse_grid(self.grid, self.manifest["amsr2"]["factor"])
+        with open_part(self.path, AMSR2_FILE, grid, len(AMSR2_CHANNELS)) as file:
             return read_values(file, Window(0, 0, file.height, file.width))
 
     def _read_codes(self, name: str, window: Window) -> np.ndarray:
@@ -103,9 +108,12 @@ class Scene:
 
     def _file(self, name: str) -> DatasetReader:
         if name not in self._files:
-            if not (self.path / name).is_file():
-                raise InputError(f"The scene {self.path} lacks {name}. Copy the whole folder.")
-            self._files[name] = open_geotiff(self.path / name)
+            bands = {
+                SAR_FILE: len({*self.channels} - {*AMSR2_CHANNELS}),
+                STATUS_FILE: 1,
+                LABELS_FILE: len(self.manifest["labels"]["sources"]),
+            }
+            self._files[name] = open_part(self.path, name, self.grid, bands[name])
         return self._files[name]
 
 

@@ -25,7 +25,7 @@ from sicmix.formats.scene import (
     coarse_grid,
     upsample_window,
 )
-from sicmix.rasters.files import create_geotiff, write_window
+from sicmix.rasters.writing import create_geotiff, write_window
 from sicmix.reporting import Reporter
 from sicmix.scenes.moments import Moments
 

@@ -13,6 +13,7 @@ import numpy as np
 from sicmix.errors import InputError
 
 SUFFIXES = (".h5", ".hdf5", ".he5", ".nc", ".nc4")
+_MOST_VALUES = 10**9  # an AI4Arctic image has 110 million
 
 
 @contextmanager
@@ -27,6 +28,7 @@ def open_hdf(path: Path) -> Iterator[h5py.File]:
             f"{path} is cut off, or neither HDF5 nor netCDF-4. Download it again."
         ) from None
     with file:
+        _check_contained(file, path)
         yield file
 
 
@@ -74,3 +76,26 @@ def values(
     result *= float(attribute(dataset, "SCALE FACTOR", attribute(dataset, "scale_factor", 1)))
     result += float(attribute(dataset, "add_offset", 0))
     return result
+
+
+def _check_contained(file: h5py.File, path: Path) -> None:
+    """HDF5 can take data from other files, and declare far more than it stores."""
+
+    def fault(name: bytes, kind: int) -> str | None:
+        if kind == h5py.h5l.TYPE_SOFT:
+            return None
+        item = file[name] if kind == h5py.h5l.TYPE_HARD else None
+        if item is None or (isinstance(item, h5py.Dataset) and (item.is_virtual or item.external)):
+            return f"takes {as_python(name)} from another file"
+        if isinstance(item, h5py.Dataset) and (item.size or 0) > _MOST_VALUES:
+            return f"has over {_MOST_VALUES:,} values in {as_python(name)}"
+        return None
+
+    try:
+        links: list[tuple[bytes, int]] = []
+        file.id.links.visit(lambda name, link: links.append((name, link.type)), info=True)
+        problem = next(filter(None, (fault(*link) for link in links)), None)
+    except (RuntimeError, KeyError, OSError, ValueError):
+        problem = "is damaged"
+    if problem:
+        raise InputError(f"{path} {problem}. Download it again from its makers.")

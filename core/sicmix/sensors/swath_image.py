@@ -20,8 +20,9 @@ from scipy.ndimage import map_coordinates
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.scene import BACKSCATTER
-from sicmix.rasters.files import open_geotiff, read_stored, write_window
+from sicmix.rasters.files import open_geotiff, read_stored
 from sicmix.rasters.projections import extent, grid_over, output_crs
+from sicmix.rasters.writing import create_tiff, write_window
 from sicmix.reporting import Reporter
 from sicmix.sensors.sar import SarImage, to_decibels
 from sicmix.sensors.swath_geometry import SwathGeometry
@@ -92,7 +93,7 @@ class SwathImage(SarImage):
             for strip in strips:
                 layout = {"dtype": strip.dtype, "tiled": True, "interleave": "band"}
                 file = file or writing.enter_context(
-                    rasterio.open(path, "w", "GTiff", width, height, len(strip), **layout)
+                    create_tiff(path, width=width, height=height, count=len(strip), **layout)
                 )
                 write_window(file, Window(row, 0, *strip.shape[1:]), strip)
                 row += strip.shape[1]

@@ -11,13 +11,14 @@ from typing import Any
 
 import h5py
 import numpy as np
-import rasterio
 from rasterio.errors import NotGeoreferencedWarning
 from scipy.ndimage import map_coordinates
 
-from sicmix.formats.grid import Grid
+from sicmix.formats.grid import Grid, Window
+from sicmix.outputs.hdf import hdf_sink
 from sicmix.provenance import SIMULATED
 from sicmix.rasters.projections import LONLAT, transformer
+from sicmix.rasters.writing import create_tiff, write_window
 from sicmix.sensors.radiometers.swaths import SCAN_EPOCH
 
 _GAIN, _NOISE = 2000.0, 6000.0  # a noise floor of −28 dB
@@ -67,7 +68,7 @@ def write_swath(
     at = np.stack([top - y, x - left])[..., ::2] / grid.pixel_size - 0.5
     folder.mkdir(exist_ok=True)
     path = folder / f"SIMAM2_{time:%Y%m%d%H%M}_L1SG{'RTBR' if resampled else 'BTBR'}.h5"
-    with h5py.File(path, "w") as file:
+    with hdf_sink(path) as sink, h5py.File(sink, "w") as file:
         file.attrs[SIMULATED] = "yes"
         for name in ("A1", "A2"):
             file.attrs[f"CoRegistrationParameter{name}"] = "18G-0.00000,36G-0.00000"
@@ -115,8 +116,8 @@ def _write_measurement(path: Path, numbers: np.ndarray) -> None:
     height, width = numbers.shape
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", NotGeoreferencedWarning)
-        with rasterio.open(path, "w", "GTiff", width, height, 1, dtype="uint16") as file:
-            file.write(numbers.astype(np.uint16), 1)
+        with create_tiff(path, width=width, height=height, count=1, dtype="uint16") as file:
+            write_window(file, Window(0, 0, height, width), numbers)
 
 
 def _xml(name: str, *children: str, **values: Any) -> str:

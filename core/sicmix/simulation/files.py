@@ -9,15 +9,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import pyogrio.raw
-import shapely
-from pyproj import CRS
 
 from sicmix.charts.geometry import projected
+from sicmix.charts.writing import write_layer
 from sicmix.containers import is_packed
 from sicmix.formats.grid import Grid
-from sicmix.provenance import SIMULATED, time_text
-from sicmix.rasters.files import create_geotiff, write_window
+from sicmix.provenance import time_text
+from sicmix.rasters.writing import create_geotiff, write_window
 from sicmix.sensors.bands import TIME_TAG
 from sicmix.simulation.agencies import LAND
 from sicmix.vocabularies.sigrid import ICE_FREE
@@ -37,17 +35,9 @@ def write_chart(path: Path, polygons: np.ndarray, codes: list[str], crs: str, ta
             write_chart(Path(folder, f"{path.stem}.shp"), polygons, codes, crs, target)
             shutil.make_archive(str(path.with_suffix("")), path.suffix[1:], folder)
         return
-    columns = {
+    columns: dict[str, list] = {
         "CT": [None if code == LAND else code for code in codes],
         "POLY_TYPE": ["L" if code == LAND else "W" if code in ICE_FREE else "I" for code in codes],
-        SIMULATED: ["yes"] * len(codes),
     }
     path.parent.mkdir(exist_ok=True)
-    pyogrio.raw.write(
-        path,
-        shapely.to_wkb(projected(polygons, crs, target)),
-        [np.array(values, object) for values in columns.values()],
-        list(columns),
-        geometry_type="Polygon",
-        crs=CRS(target).to_wkt(),
-    )
+    write_layer(path, "Polygon", projected(polygons, crs, target), columns, target, simulated=True)

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import json
-import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -12,12 +10,14 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
 from sicmix.errors import InputError
-from sicmix.formats.manifest import read_manifest, stored_kind, write_manifest
+from sicmix.formats.manifest import read_manifest, write_manifest
+from sicmix.outputs.locks import locked
+from sicmix.outputs.workspaces import is_foreign
+from sicmix.replacing import PARTIAL_ENDING, replace_bytes
 
 Weights = dict[str, torch.Tensor]
 _GROUPS = ("weights", "best", "optimizer")
@@ -47,7 +47,7 @@ class Checkpoint:
                 for key in file.keys():  # noqa: SIM118
                     group, name = key.split("/", 1)
                     getattr(checkpoint, group)[name] = file.get_tensor(key).clone()
-        except SafetensorError:
+        except (SafetensorError, ValueError, TypeError, KeyError, AttributeError):
             raise InputError(f"{path} is damaged. Delete it to train that member anew.") from None
         return checkpoint
 
@@ -58,12 +58,7 @@ class Checkpoint:
             for name, tensor in getattr(self, group).items()
         }
         progress = json.dumps({"history": self.history, "best_epoch": self.best_epoch})
-        partial = path.with_suffix(".partial")
-        with partial.open("wb") as stream:
-            stream.write(save(tensors, {"progress": progress}))
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
+        replace_bytes(path, save(tensors, {"progress": progress}))
 
 
 def work_path(model: Path) -> Path:
@@ -77,31 +72,24 @@ def work_folder(model: Path, run: str, resume: bool, overwrite: bool) -> Iterato
     `run` identifies the scenes and settings.
     """
     folder = work_path(model)
-    ours = not folder.exists() or stored_kind(folder) == "checkpoint"
-    if not ours and (folder.is_file() or any(f.name != "lock" for f in folder.iterdir())):
+    if is_foreign(folder, "checkpoint"):
         raise InputError(
             f"{folder} is in the way of the checkpoints. Move it, or rename the model."
         )
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(folder / "lock", timeout=0).acquire()
-    except Timeout:
-        raise InputError(
-            f"Another run is training {model}. Wait, or choose another name."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder} ({error.strerror}). Choose another.") from None
-
-    finished = False
-    try:
-        with lock:
+    with locked(folder, model):
+        try:
             _claim(folder, run, resume, overwrite)
             yield
-            finished = True
-    finally:
-        if finished or not any(folder.glob("*.safetensors")):
-            with suppress(OSError):
-                shutil.rmtree(folder)
+            _remove(folder, "*.safetensors")
+        finally:
+            if not any(folder.glob("*.safetensors")):  # the manifest last, as it marks the folder
+                _remove(folder, f"*{PARTIAL_ENDING}", "checkpoint.json")
+
+
+def _remove(folder: Path, *patterns: str) -> None:
+    for file in [file for pattern in patterns for file in folder.glob(pattern)]:
+        with suppress(OSError):
+            file.unlink()
 
 
 def _claim(folder: Path, run: str, resume: bool, overwrite: bool) -> None:

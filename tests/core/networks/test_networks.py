@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 import torch
 
@@ -32,3 +33,15 @@ def test_the_head_stays_within_its_bounds_for_wild_features(components):
     assert torch.allclose(weight.sum(-1), torch.ones(500))
     assert 0.4999 < (alpha + beta).min() <= (alpha + beta).max() < 1000.01
     assert (torch.minimum(alpha, beta) / (alpha + beta)).min() > 0.9999e-4
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_keeping_a_part_and_folding_the_norms_change_nothing(seed):
+    random = np.random.default_rng(seed)
+    network = UNet(2, [3] * (1 + seed % 4)).double()
+    images = torch.tensor(random.normal(size=(2, 2, *(network.stride * random.integers(2, 9, 2)))))
+    network(3 + 2 * images)  # so that the norms have statistics of their own
+    expected = network.eval()(images)
+    keep = tuple(slice(*sorted(random.choice(n + 1, 2, False).tolist())) for n in images.shape[2:])
+    network.fold_batch_norm()
+    assert torch.allclose(network(images, keep), expected[(..., *keep)], atol=1e-10)

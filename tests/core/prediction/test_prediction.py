@@ -13,7 +13,9 @@ from sicmix.scenes.scene import Scene
 from sicmix.settings import PredictSettings
 from tests.core.inputs import LEFT, TOP, lonlat, read_bands, sar_bands, write_raster
 
-pytestmark = pytest.mark.filterwarnings("ignore:The model was trained on simulated")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:The model was trained on simulated", "ignore:.*far outside"
+)
 
 AMSR2 = ("18.7H", "18.7V", "36.5H", "36.5V")
 
@@ -48,7 +50,11 @@ def single_pass(model, scene):
 
 
 @pytest.mark.parametrize(
-    ("height", "width", "tile"), [(301, 277, 50), (257, 1, 128), (13, 499, 97)]
+    ("height", "width", "tile"),
+    [
+        *[(301, 277, 50), (257, 1, 128), (13, 499, 97)],
+        *np.random.default_rng(0).integers([21, 10, 16], [200, 200, 120], (6, 3)).tolist(),
+    ],
 )
 def test_tiles_give_the_result_of_a_single_pass(model, tmp_path, height, width, tile):
     scene = make_scene(tmp_path, height, width)

@@ -7,6 +7,7 @@ from pathlib import Path
 import processing
 import pytest
 from osgeo import gdal
+from processing.core.ProcessingConfig import ProcessingConfig
 from qgis.core import (
     QgsFeature,
     QgsGeometry,
@@ -216,3 +217,15 @@ def test_products_arrive_styled(made, name, values, renderer):
     layer = (QgsVectorLayer if name == "draft" else QgsRasterLayer)(out)
     assert layer.renderer().type() == renderer
     assert name != "exceedance" or "> 40%" in layer.bandName(1)
+
+
+def test_the_scheduler_among_the_options_is_used_where_none_is_given(made, tmp_path):
+    values = {"MODEL": str(made.model), "CATALOGUE": str(made.scene), "OUTPUT": str(tmp_path)}
+    ProcessingConfig.setSettingValue("SICMIX_SCHEDULER", "from-options://")
+    try:
+        with pytest.raises(QgsProcessingException, match="No Dask scheduler answers at from-opt"):
+            processing.run("sicmix:predict-all", values)
+        with pytest.raises(QgsProcessingException, match="answers at given"):
+            processing.run("sicmix:predict-all", values | {"SCHEDULER": "given://"})
+    finally:
+        ProcessingConfig.setSettingValue("SICMIX_SCHEDULER", "")

@@ -1,8 +1,7 @@
-"""Keep a second run off an output, and name the output when the disk refuses it."""
+"""Keep a second run off an output."""
 
 from __future__ import annotations
 
-import errno
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -12,12 +11,6 @@ from filelock import FileLock, Timeout
 from sicmix.errors import InputError
 
 LOCK_FILE = "lock"
-
-_NO_ROOM = (errno.ENOSPC, errno.EFBIG, errno.EDQUOT)
-
-
-class WriteError(Exception):
-    """A library could not write. It is no fault of an input, so no batch passes over it."""
 
 
 @contextmanager
@@ -44,11 +37,3 @@ def locked(folder: Path, output: Path) -> Iterator[None]:
     finally:
         with suppress(OSError):
             folder.rmdir()
-
-
-@contextmanager
-def write_failures_named(output: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError:
-        raise

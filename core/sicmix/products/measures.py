@@ -1,19 +1,13 @@
-"""True lengths and areas, and writing vector layers."""
+"""True lengths and areas."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
-from typing import Any
-
 import numpy as np
-import pyogrio.raw
 import shapely
-from pyproj import CRS, Geod, Proj
+from pyproj import Geod, Proj
 
 from sicmix.charts.geometry import projected
 from sicmix.formats.grid import Grid
-from sicmix.provenance import SIMULATED
 from sicmix.rasters.projections import LONLAT, transformer
 
 _EARTH = Geod(ellps="WGS84")
@@ -37,28 +31,3 @@ def cell_areas(grid: Grid) -> np.ndarray:
     scale = Proj(grid.crs).get_factors(*transformer(grid.crs, LONLAT).transform(x, y)).areal_scale
     areas = (grid.pixel_size / 1000) ** 2 / np.asarray(scale)
     return areas.repeat(step, 0).repeat(step, 1)[: grid.height, : grid.width]
-
-
-def write_layer(
-    path: Path,
-    kind: str,
-    shapes: np.ndarray,
-    columns: Mapping[str, Sequence[Any] | np.ndarray],
-    crs: str,
-    simulated: bool,
-) -> None:
-    """A column that is a list holds text."""
-    columns = {**columns, **({SIMULATED: ["yes"] * len(shapes)} if simulated else {})}
-    pyogrio.raw.write(
-        path,
-        shapely.to_wkb(shapes),
-        [
-            np.array(values, object) if isinstance(values, list) else values
-            for values in columns.values()
-        ],
-        list(columns),
-        geometry_type=kind,
-        promote_to_multi=kind.startswith("Multi"),
-        crs=CRS(crs).to_wkt(),
-        driver="GPKG" if path.suffix.lower() == ".gpkg" else "ESRI Shapefile",
-    )

@@ -1,0 +1,32 @@
+"""Rewrite a file in place, so that it is never seen half written."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from sicmix.errors import InputError, write_failures_named
+
+PARTIAL_ENDING = ".partial"
+
+
+def replace_text(target: Path, text: str) -> None:
+    replace_bytes(target, text.encode())
+
+
+def replace_bytes(target: Path, content: bytes) -> None:
+    partial = target.with_name(target.name + PARTIAL_ENDING)
+    partial.unlink(missing_ok=True)  # it may be a link to somewhere else
+    try:
+        with write_failures_named(target), partial.open("wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(stream.fileno())
+        partial.replace(target)
+    except PermissionError:
+        raise InputError(
+            f"{target} cannot be replaced. Close it in QGIS or any other program, check "
+            "the folder's permissions, and try again."
+        ) from None
+    finally:
+        partial.unlink(missing_ok=True)

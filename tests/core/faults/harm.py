@@ -1,0 +1,70 @@
+"""Really kill a command, or really refuse its writes."""
+
+import itertools
+import multiprocessing
+import os
+import signal
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+
+from sicmix.cli import main
+
+resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
+
+_CHANGES = ("os.rename", "os.remove", "os.rmdir", "os.mkdir")
+
+
+def run(*arguments):
+    return main(list(map(str, arguments)))
+
+
+def contents(folder):
+    files = filter(os.path.isfile, folder.rglob("*"))
+    return {str(file.relative_to(folder)): file.read_bytes() for file in files}
+
+
+@contextmanager
+def room_for(size):
+    """No file may grow beyond this. Writes fail as they do on a full disk."""
+    earlier = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, earlier[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, earlier)
+
+
+def killed_at(moment, folder, *arguments):
+    """Run a command, and kill it at its nth change to `folder`. False if it finished first."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(
+        ["sicmix.training.ensemble", "sicmix.archive.match", "torch._dynamo", "numba", __name__]
+    )
+    process = context.Process(target=_die_at, args=(moment, str(folder), arguments))
+    process.start()
+    process.join()
+    assert process.exitcode in (0, -signal.SIGKILL, -signal.SIGXFSZ)
+    return process.exitcode != 0
+
+
+def _die_at(moment, folder, arguments):
+    changes = itertools.count()
+
+    def watch(event, details):
+        writes = event == "open" and str(details[0]).endswith(".partial")
+        if not (writes or event in _CHANGES) or "__pycache__" in str(details[0]):
+            return
+        inside = str(details[0]).startswith(folder) or not Path(details[0]).is_absolute()
+        if inside and next(changes) == moment:
+            if not writes:
+                os.kill(os.getpid(), signal.SIGKILL)
+            # The system kills it after the file's first bytes.
+            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+            resource.setrlimit(resource.RLIMIT_FSIZE, (20, 20))
+
+    sys.addaudithook(watch)
+    sys.exit(run(*arguments))

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+
+import pytest
+import torch
+
+from sicmix.losses import kernels, series_numba
+from tests.support import ROOT
+
+CPU = torch.device("cpu")
+
+
+def test_a_cpu_takes_the_numba_kernel():
+    assert kernels.kernel_for(CPU, 2) is series_numba.series_distance
+
+
+def test_a_kernel_that_gives_other_numbers_is_not_used(monkeypatch):
+    right = series_numba.series_distance
+    monkeypatch.setattr(series_numba, "series_distance", lambda *given: 1.01 * right(*given))
+    assert kernels.proven("series_numba", CPU, 2) is None
+
+
+def test_the_loss_needs_neither_numba_nor_a_compiler(tmp_path):
+    code = """
+import sys; sys.modules["numba"] = None
+import torch, sicmix
+from sicmix.losses.kernels import proven
+one = torch.ones(1)
+print(proven("series_compiled", torch.device("cpu"), 1))
+print(sicmix.cramer_distance(one, one, one, 0 * one, 0 * one).item())
+"""
+    bare = {"CXX": str(tmp_path / "none"), "TORCHINDUCTOR_CACHE_DIR": str(tmp_path)}
+    variables = {**os.environ, **bare, "PYTHONPATH": str(ROOT / "core")}
+    compiled, distance = subprocess.check_output(
+        [sys.executable, "-c", code], env=variables
+    ).split()
+    assert (compiled, float(distance)) == (b"None", pytest.approx(1 / 3, abs=1e-4))

@@ -132,7 +132,14 @@ class StoredGrid:
             pixel.simulated |= self.manifest["simulated"]
             pixel.has_raster = True
             pixel.drawn_charts |= self._charts
-            self._describe(pixel, Window(*position, 1, 1), read)
+            try:
+                self._describe(pixel, Window(*position, 1, 1), read)
+            except InputError:
+                raise
+            except (LookupError, ValueError):
+                raise InputError(
+                    f"The rasters of {self.path} do not fit its manifest. Copy or make it again."
+                ) from None
             pixel.time = pixel.time or (time if pixel.labels or pixel.status != "no data" else None)
 
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:

@@ -24,9 +24,6 @@ DOCUMENTED = (
     "sicmix.networks.heads.BetaMixture",
     "sicmix.networks.heads.BetaMixture.mean",
     "sicmix.networks.heads.BetaMixture.variances",
-    "sicmix.losses.objectives.mixture_loss",
-    "sicmix.losses.targets.IntervalTargets.from_bounds",
-    "sicmix.losses.targets.IntervalTargets.select",
 )
 
 

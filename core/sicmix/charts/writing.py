@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import partial
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyogrio.raw
 import shapely
-from pyogrio.errors import CRSError, DataLayerError, DataSourceError
+from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 
-from sicmix.errors import WriteError
+from sicmix.charts.shapefiles import check_shapefile
+from sicmix.errors import InputError, WriteError
 from sicmix.provenance import SIMULATED
+
+_IN_ONE_FILE = {".gpkg": "GPKG", ".geojson": "GeoJSON"}
 
 
 def write_layer(
@@ -27,31 +32,26 @@ def write_layer(
 ) -> None:
     """In the format that the name's ending gives. A column that is a list holds text."""
     columns = {**columns, **({SIMULATED: ["yes"] * len(shapes)} if simulated else {})}
+    write = partial(
+        pyogrio.raw.write,
+        geometry=shapely.to_wkb(shapes),
+        field_data=[np.array(v, object) if type(v) is list else v for v in columns.values()],
+        fields=list(columns),
+        geometry_type=kind,
+        promote_to_multi=kind.startswith("Multi"),
+        crs=CRS(crs).to_wkt(),
+        **options,
+    )
+    # GDAL says nothing of what fails as a file closes, so it writes to memory where it can.
+    if driver := _IN_ONE_FILE.get(path.suffix.lower()):
+        write(content := BytesIO(), driver=driver, layer=path.stem)
+        path.write_bytes(content.getbuffer())
+        return
     try:
-        pyogrio.raw.write(
-            path,
-            shapely.to_wkb(shapes),
-            [np.array(part, object) if type(part) is list else part for part in columns.values()],
-            list(columns),
-            geometry_type=kind,
-            promote_to_multi=kind.startswith("Multi"),
-            crs=CRS(crs).to_wkt(),
-            **options,
-        )
-        whole = _is_whole(path, shapes, len(columns))
-    except (CRSError, DataLayerError, DataSourceError) as error:
-        raise WriteError.at(path, str(error).rpartition(": ")[2]) from None
+        write(path, driver="ESRI Shapefile")
+        check_shapefile(path.with_suffix(".shp"), path.name)
+        whole = all(path.with_suffix(part).stat().st_size for part in (".prj", ".cpg"))
+    except (DataLayerError, DataSourceError, InputError, OSError) as error:
+        raise WriteError.at(path, str(error).rpartition(": ")[2].partition(". ")[0]) from None
     if not whole:
         raise WriteError.at(path, "it was cut off")
-
-
-def _is_whole(path: Path, shapes: np.ndarray, fields: int) -> bool:
-    """What fails as the file closes raises nothing."""
-    about, stored = pyogrio.read_info(path), pyogrio.raw.read(path, datetime_as_string=True)[2]
-    indexed = about["driver"] != "GPKG" or about["capabilities"]["fast_spatial_filter"]
-    drawn = sum(shape is not None for shape in stored)
-    return (
-        bool(indexed and about["crs"])
-        and (len(stored), len(about["fields"])) == (len(shapes), fields)
-        and drawn >= int(np.count_nonzero(shapely.get_num_coordinates(shapes)))
-    )

@@ -11,7 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from distributed import Client, Event, Future, KilledWorker, wait
+from distributed import Client, Event, Future, KilledWorker
 
 from sicmix.errors import InputError
 from sicmix.jobs.local import Job, Jobs, Outcome
@@ -60,7 +60,7 @@ class ClusterJobs(Jobs):
             workers = self._workers()
             reporter.progress(0, f"On {workers} worker(s)" if workers else "Waiting for a worker")
             with suppress(TimeoutError, CancelledError):
-                wait([future], _POLL_SECONDS)
+                future.exception(_POLL_SECONDS)
         if future.cancelled():
             raise InputError(
                 f"The scheduler at {self._address} has gone. Start it, and run this again: "

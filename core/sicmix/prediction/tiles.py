@@ -88,7 +88,7 @@ class TiledPredictor:
 
     def _halve(self, window: Window) -> None:
         self._side = math.ceil(max(window[2:]) / 2)
-        if self._side * self._step < self._margin:
+        if max(window[2:]) * self._step <= self._margin:
             raise InputError(
                 f"The GPU has no room for the smallest tile of {self._scene.path}. "
                 "Stop what else runs on it, or use --device cpu."

@@ -52,7 +52,8 @@ class Team:
                 raise InputError("There are more processes than GPUs. Lower --nproc-per-node.")
             torch.cuda.set_device(device)
         with_nccl = device.type == "cuda" and distributed.is_nccl_available()
-        distributed.init_process_group("nccl" if with_nccl else "gloo")
+        with _output_to_errors():
+            distributed.init_process_group("nccl" if with_nccl else "gloo")
         try:
             yield device
         finally:
@@ -83,3 +84,15 @@ class Team:
 
 
 ALONE = Team()
+
+
+@contextmanager
+def _output_to_errors() -> Iterator[None]:
+    """Gloo greets on standard output, which is the result's."""
+    output = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        os.dup2(output, 1)
+        os.close(output)

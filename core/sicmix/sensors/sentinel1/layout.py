@@ -74,7 +74,7 @@ def find_layout(container: Container) -> Layout:
                 "Download the whole product."
             )
         elif not container.sizes[files["measurement"]]:
-            raise InputError(f"{path}: the {polarisation} measurement is empty. Download it again.")
+            raise InputError(f"{path}/{files['measurement']} is empty. Download it again.")
         else:
             bands[polarisation] = files
     if not bands:

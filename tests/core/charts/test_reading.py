@@ -58,7 +58,7 @@ def test_an_ambiguous_date_is_only_a_warning(tmp_path, read, reporter):
 def test_a_cut_off_part_never_passes_for_a_whole_chart(chart, read, suffix):
     part = chart.with_suffix(suffix)
     os.truncate(part, part.stat().st_size * 3 // 4)
-    with pytest.raises(InputError, match=r"chart\.shp.*again"):
+    with pytest.raises(InputError, match=rf"chart\{suffix} is cut off.*again"):
         read(chart)
 
 

@@ -192,7 +192,7 @@ def test_a_missing_polarisation_is_named(tmp_path, reporter):
 @pytest.mark.parametrize(
     ("pattern", "share", "words"),
     [
-        ("measurement/*-hv-*", 0, "HV measurement is empty"),
+        ("measurement/*-hv-*", 0, r"measurement.*-hv-.* is empty"),
         ("measurement/*-hh-*", 0.5, "hh.*(cut off|not a readable)"),
         ("annotation/*-hh-*", 0.5, "hh.*xml is damaged"),
         ("annotation/calibration/noise*-hv-*", 0.5, "noise.*hv.*xml is damaged"),

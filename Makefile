@@ -1,6 +1,6 @@
 RUN := scripts/run
 
-.PHONY: demo test lint env bench package install check-zip study
+.PHONY: demo test lint env bench package install check-zip check-install study
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -31,6 +31,9 @@ install:
 
 check-zip:
 	$(RUN) python scripts/check_zip.py
+
+check-install:
+	$(RUN) python scripts/check_install.py
 
 # Each step leaves what is done as it is, so this goes on where it stopped.
 study: study/archive

@@ -71,7 +71,12 @@ class OnnxNetwork:
             with TemporaryDirectory(prefix="sicmix-") as scratch:
                 file = Path(scratch, "unet.onnx")
                 quantize_static(
-                    graph, file, reader, per_channel=True, activation_type=QuantType.QUInt8
+                    graph,
+                    file,
+                    reader,
+                    per_channel=True,
+                    activation_type=QuantType.QUInt8,
+                    reduce_range=True,  # or sums of products overflow on a CPU without VNNI
                 )
                 return file.read_bytes()
         finally:

@@ -36,3 +36,13 @@ print(sicmix.cramer_distance(one, one, one, 0 * one, 0 * one).item())
         [sys.executable, "-c", code], env=variables
     ).split()
     assert (compiled, float(distance)) == (b"None", pytest.approx(1 / 3, abs=1e-4))
+
+
+def test_the_gpu_check_runs_with_torch_and_numpy_alone():
+    absent = ("numba", "scipy", "rasterio", "safetensors", "tqdm", "shapely", "pyproj")
+    code = f"import runpy, sys; sys.modules.update(dict.fromkeys({absent}));"
+    code += "runpy.run_path('scripts/check_gpu.py', run_name='__main__')"
+    options = ("--device=cpu", "--preset=quick", "--steps=1")
+    printed = subprocess.check_output([sys.executable, "-c", code, *options], cwd=ROOT, text=True)
+    assert "series_torch" in printed
+    assert printed.count("within") == 13

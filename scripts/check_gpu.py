@@ -71,8 +71,8 @@ def loss_checks(device: torch.device) -> Iterator[Check]:
 
     def on(place: torch.device, dtype: torch.dtype) -> tuple[torch.Tensor, ...]:
         given = raw.to(place, dtype, copy=True).requires_grad_()
-        shapes = (1 + 1.5 * given[1:]).clamp(max=6).exp()
-        distance = cramer_distance(given[0].softmax(-1), *shapes, lower, lower + 0.2)
+        alpha, beta = (1 + 1.5 * given[1:]).clamp(max=6).exp()
+        distance = cramer_distance(given[0].softmax(-1), alpha, beta, lower, lower + 0.2)
         (gradient,) = torch.autograd.grad(distance.sum(), given)
         return distance.detach().cpu(), gradient.cpu()
 

@@ -14,7 +14,7 @@ from sicmix.charts.reading import read_charts, split_source
 from sicmix.errors import InputError
 from sicmix.formats.grid import Window
 from sicmix.formats.labels import MANIFEST_TAG
-from sicmix.formats.manifest import PathLike, stored_kind
+from sicmix.formats.manifest import Paths, as_paths, stored_kind
 from sicmix.pixel import Pixel, StoredGrid, in_order_of_say, open_stored
 from sicmix.rasters.files import open_geotiff, read_values
 from sicmix.rasters.projections import LONLAT, transformer
@@ -23,13 +23,14 @@ from sicmix.settings import ChartSettings
 
 
 def inspect(
-    paths: Sequence[PathLike],
+    paths: Paths,
     points: Sequence[tuple[float, float]],
     settings: ChartSettings | None = None,
     *,
     reporter: Reporter = QUIET,
 ) -> list[dict[str, Any]]:
     """What charts, label rasters, scenes and predictions hold at each (longitude, latitude)."""
+    paths = as_paths(paths)
     for longitude, latitude in points:
         if not (abs(latitude) <= 90 and abs(longitude) <= 360):
             raise InputError(f"({longitude}, {latitude}) is not on Earth. Give longitude first.")

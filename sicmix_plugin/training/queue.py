@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsMessageLog
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from sicmix.errors import InputError
@@ -134,8 +135,11 @@ class Queue(QObject):
         self._next()
 
     def _save(self) -> None:
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        replace_text(self._file, json.dumps({"runs": list(map(asdict, self.runs))}))
+        try:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            replace_text(self._file, json.dumps({"runs": list(map(asdict, self.runs))}))
+        except (InputError, OSError) as error:  # the runs themselves may be on another disk
+            QgsMessageLog.logMessage(f"The queue is not saved. {error}", "SICMix")
         self.changed.emit()
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
@@ -15,7 +14,7 @@ from sicmix.archive.footprints import cells_within
 from sicmix.archive.survey import read_archived_charts, take_survey
 from sicmix.charts.drawing import ChartStack
 from sicmix.errors import InputError
-from sicmix.formats.manifest import PathLike
+from sicmix.formats.manifest import Paths, as_paths
 from sicmix.formats.memo import Memo
 from sicmix.reporting import QUIET, SILENT, Reporter
 from sicmix.sensors.opening import open_brightness
@@ -25,12 +24,13 @@ _MOST_IMAGES = 12  # beyond this it is an archive, and pairing is for `match`
 
 
 def describe(
-    paths: Sequence[PathLike], settings: ReadSettings | None = None, *, reporter: Reporter = QUIET
+    paths: Paths, settings: ReadSettings | None = None, *, reporter: Reporter = QUIET
 ) -> dict[str, Any]:
     """What is detected in each file, or under each folder. Nothing is written.
 
     With a few images, each other file's `overlap` gives the share of each that it covers.
     """
+    paths = as_paths(paths)
     settings = settings or ReadSettings()
     survey = take_survey(paths, settings, Memo(None), reporter.part(0, 0.7))
     if not survey.found:

@@ -18,7 +18,7 @@ from sicmix.charts import layers
 from sicmix.charts.chart import Chart
 from sicmix.charts.geometry import projected
 from sicmix.containers import PACKED, Container, is_packed
-from sicmix.errors import InputError
+from sicmix.errors import InputError, WriteError
 from sicmix.provenance import time_text
 from sicmix.rasters.files import open_georeferenced
 from sicmix.rasters.projections import ARCTIC, LONLAT, output_crs, transformer
@@ -137,7 +137,7 @@ def chart_key(chart: Chart) -> str:
 
 def reason_for(path: Path | str, error: Exception) -> str:
     """A full disk is no fault of one file, and is raised again."""
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+    if isinstance(error, WriteError) or getattr(error, "errno", None) == errno.ENOSPC:
         raise error
     if isinstance(error, InputError):
         return str(error)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +16,7 @@ from sicmix.charts.land import Land
 from sicmix.charts.layers import split_layer
 from sicmix.errors import InputError
 from sicmix.formats.catalogue import LAYER_FILE, SCENES_FOLDER, Record, split_counts
-from sicmix.formats.manifest import PathLike
+from sicmix.formats.manifest import PathLike, Paths, as_paths
 from sicmix.formats.memo import Memo
 from sicmix.jobs.opening import open_jobs
 from sicmix.outputs.workspaces import held
@@ -28,7 +27,7 @@ _SURVEY_SHARE = 0.1
 
 
 def match(
-    folders: Sequence[PathLike],
+    folders: Paths,
     out: PathLike,
     settings: MatchSettings | None = None,
     *,
@@ -42,6 +41,7 @@ def match(
     A folder may be given as `SOURCE=folder`. A second run does only what is new. With `overwrite`,
     the catalogue comes to hold just what these folders and settings give.
     """
+    folders = as_paths(folders)
     settings, folder = settings or MatchSettings(), Path(out).resolve()
     coast = Land(land, reporter) if land else None
     coast_file = Path(os.path.abspath(split_layer(Path(land))[0])) if land else None  # noqa: PTH100

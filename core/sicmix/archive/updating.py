@@ -12,7 +12,6 @@ from sicmix.archive.making import make_scene
 from sicmix.archive.pairing import Pairer, Pairing
 from sicmix.archive.survey import Survey
 from sicmix.charts.land import Land
-from sicmix.errors import WriteError
 from sicmix.formats.manifest import stored_kind
 from sicmix.formats.memo import Memo
 from sicmix.jobs.local import Job, Jobs, Outcome
@@ -105,8 +104,6 @@ class Updater:
         except EmptyScene as error:
             self._memo.note(attempt, str(error))
             self._pass_over(image, name, str(error))
-        except WriteError:
-            raise
         except FILE_FAULTS as error:
             self._survey.problems[image.paths[0]] = reason_for(image.paths[0], error)
         else:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ from sicmix.charts.layers import read_layers
 from sicmix.charts.placing import placed
 from sicmix.charts.reading import read_chart_file, split_source
 from sicmix.charts.writing import write_layer
-from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
 from sicmix.outputs.staging import staged_folder
 from sicmix.overrides import for_chart
 from sicmix.provenance import provenance
@@ -20,7 +19,7 @@ from sicmix.settings import ChartSettings
 
 
 def unpack(
-    charts: Sequence[PathLike],
+    charts: Paths,
     out: PathLike,
     settings: ChartSettings | None = None,
     *,
@@ -28,6 +27,7 @@ def unpack(
     reporter: Reporter = QUIET,
 ) -> dict[str, Any]:
     """Write one GeoPackage a chart to the folder `out`, mended and with all its attributes."""
+    charts = as_paths(charts)
     settings, written = settings or ChartSettings(), []
     with staged_folder(out, "charts", overwrite) as folder:
         for argument in reporter.track(charts, "Unpacking"):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,7 @@ from sicmix.comparison.maps import Maps
 from sicmix.comparison.report import agreement_sections
 from sicmix.comparison.tally import Tally, places_of
 from sicmix.errors import InputError
-from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
 from sicmix.intervals import distinct_sets, label_statistics
 from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance
@@ -24,7 +23,7 @@ from sicmix.settings import AgreementSettings
 
 
 def agreement(
-    paths: Sequence[PathLike],
+    paths: Paths,
     out: PathLike,
     settings: AgreementSettings | None = None,
     *,
@@ -35,6 +34,7 @@ def agreement(
 
     Each path is a catalogue, a scene, a folder of scenes, a label raster or a chart.
     """
+    paths = as_paths(paths)
     settings = settings or AgreementSettings()
     with bounded_cache(), staged_folder(out, "agreement", overwrite) as folder:
         inputs = open_labelled(paths, folder, settings, reporter.part(0, 0.2))

@@ -10,7 +10,7 @@ from sicmix.errors import InputError
 from sicmix.evaluation.gathering import SceneScores
 from sicmix.evaluation.pooling import pooled
 from sicmix.evaluation.report import write_evaluation_report
-from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
 from sicmix.models.stored import Model
 from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance
@@ -25,7 +25,7 @@ _FEW_SCENES = 8
 
 def evaluate(
     model: PathLike,
-    scenes: Sequence[PathLike],
+    scenes: Paths,
     out: PathLike | None = None,
     settings: EvaluateSettings | None = None,
     *,
@@ -36,6 +36,7 @@ def evaluate(
 
     Of a catalogue, the scenes of `settings.split` are scored.
     """
+    scenes = as_paths(scenes)
     settings = settings or EvaluateSettings()
     if out is None:
         return {"out": None, "report": None, **_scores(Model(model), scenes, settings, reporter)}

@@ -31,10 +31,3 @@ def spearman(first: np.ndarray, second: np.ndarray) -> float:
     """NaN where either is constant."""
     weights = np.ones(len(first))
     return float(Ordering(first).ranks(weights) @ Ordering(second).ranks(weights))
-
-
-def excess_area_under_risk(uncertainty: np.ndarray, errors: np.ndarray) -> float:
-    """E-AURC: how much worse `uncertainty` orders the errors than they order themselves."""
-    weights = np.ones(len(errors))
-    by, best = (Ordering(v).area_under_risk(errors, weights) for v in (uncertainty, errors))
-    return by - best

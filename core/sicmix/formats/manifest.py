@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, Union
 
@@ -13,6 +13,7 @@ from sicmix.formats.schemas import unsound_key
 from sicmix.replacing import replace_text
 
 PathLike = Union[str, "os.PathLike[str]"]
+Paths = Union[PathLike, Sequence[PathLike]]
 
 VERSIONS = {
     "labels": 1,
@@ -86,6 +87,11 @@ def read_manifest(path: PathLike, kind: str) -> tuple[Path, Manifest]:
             f"{file} is over {_MOST_BYTES >> 20} MB, as no {kind}'s is. Make it again."
         )
     return folder, parse_manifest(kind, file.read_bytes(), file)
+
+
+def as_paths(paths: Paths) -> list[PathLike]:
+    """One path stands for a list of one, and not for its letters."""
+    return [paths] if isinstance(paths, (str, os.PathLike)) else list(paths)
 
 
 def folder_of(path: PathLike) -> Path:

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from sicmix.errors import InputError
 from sicmix.formats.catalogue import scene_folders
-from sicmix.formats.manifest import PathLike, folder_of, read_manifest, stored_kind
+from sicmix.formats.manifest import PathLike, Paths, as_paths, folder_of, read_manifest, stored_kind
 from sicmix.jobs.local import Outcome
 from sicmix.jobs.opening import open_jobs
 from sicmix.models.devices import choose_device
@@ -21,7 +20,7 @@ from sicmix.settings import BatchSettings
 
 def predict_all(
     model: PathLike,
-    scenes: Sequence[PathLike],
+    scenes: Paths,
     out: PathLike,
     settings: BatchSettings | None = None,
     *,
@@ -32,6 +31,7 @@ def predict_all(
 
     What this model has already predicted is skipped. A scene that fails is only listed.
     """
+    scenes = as_paths(scenes)
     settings, trained = settings or BatchSettings(), Model(model)
     if not settings.scheduler:
         choose_device(settings.device)

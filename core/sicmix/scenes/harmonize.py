@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from sicmix.errors import InputError
 from sicmix.formats import styles
 from sicmix.formats.grid import Grid
 from sicmix.formats.labels import MANIFEST_TAG, LabelTable
-from sicmix.formats.manifest import PathLike, manifest_text
+from sicmix.formats.manifest import PathLike, Paths, as_paths, manifest_text
 from sicmix.formats.scene import Status
 from sicmix.intervals import bin_masses, distinct_sets, label_statistics, mean_of_present
 from sicmix.outputs.staging import check_suffix, staged_file
@@ -29,7 +28,7 @@ from sicmix.settings import HarmonizeSettings
 
 
 def harmonize(
-    charts: Sequence[PathLike],
+    charts: Paths,
     out: PathLike,
     settings: HarmonizeSettings | None = None,
     *,
@@ -42,6 +41,7 @@ def harmonize(
     A chart is a path or `SOURCE=path`. The grid is that of the raster `like`, or one of
     `settings.pixel_size` over all the charts.
     """
+    charts = as_paths(charts)
     settings = settings or HarmonizeSettings()
     if not charts:
         raise InputError("No chart was given. Name at least one.")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +12,7 @@ from sicmix.charts.chart import Chart
 from sicmix.charts.land import Land
 from sicmix.charts.reading import read_charts
 from sicmix.errors import InputError
-from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
 from sicmix.formats.scene import AMSR2_CHANNELS, coarse_grid
 from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance, time_text
@@ -45,12 +43,12 @@ class SceneInputs:
 
 
 def prepare(
-    sar: PathLike | Sequence[PathLike],
+    sar: Paths,
     out: PathLike,
     settings: PrepareSettings | None = None,
     *,
-    charts: Sequence[PathLike] = (),
-    amsr2: Sequence[PathLike] = (),
+    charts: Paths = (),
+    amsr2: Paths = (),
     land: PathLike | None = None,
     overwrite: bool = False,
     reporter: Reporter = QUIET,
@@ -60,11 +58,12 @@ def prepare(
     `sar` is a Sentinel-1 product, an AI4Arctic scene, or the GeoTIFFs of one calibrated image.
     A chart is a path or `SOURCE=path`. `land` is a polygon file.
     """
+    sar, charts, amsr2 = as_paths(sar), as_paths(charts), as_paths(amsr2)
     settings = settings or PrepareSettings()
     with staged_folder(out, "scene", overwrite) as folder:
         reporter.progress(0, "Reading inputs")
         inputs = SceneInputs(
-            [Path(sar)] if isinstance(sar, (str, os.PathLike)) else [Path(path) for path in sar],
+            list(map(Path, sar)),
             read_charts(charts, settings, reporter),
             [open_brightness(Path(path), reporter) for path in amsr2],
             Land(land, reporter) if land else None,

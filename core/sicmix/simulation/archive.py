@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -15,7 +14,7 @@ from sicmix.charts.drawing import ChartStack, grid_over_charts
 from sicmix.charts.reading import read_charts
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid
-from sicmix.formats.manifest import PathLike, write_manifest
+from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
 from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance, time_text
 from sicmix.rasters.projections import ARCTIC, LONLAT, transformer
@@ -39,7 +38,7 @@ def simulate(
     out: PathLike,
     settings: SimulateSettings | None = None,
     *,
-    over: Sequence[PathLike] = (),
+    over: Paths = (),
     overwrite: bool = False,
     reporter: Reporter = QUIET,
 ) -> dict[str, Any]:
@@ -47,6 +46,7 @@ def simulate(
 
     With `over`, no chart is invented: the scenes are laid side by side on the given charts.
     """
+    over = as_paths(over)
     settings = settings or SimulateSettings()
     with staged_folder(out, "simulation", overwrite) as folder:
         charts = read_charts(over, settings, reporter)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -13,7 +13,14 @@ from typing import Any
 from safetensors.torch import save
 
 from sicmix.errors import InputError
-from sicmix.formats.manifest import PathLike, read_manifest, stored_kind, write_manifest
+from sicmix.formats.manifest import (
+    PathLike,
+    Paths,
+    as_paths,
+    read_manifest,
+    stored_kind,
+    write_manifest,
+)
 from sicmix.formats.model import validation_error
 from sicmix.models.stored import UNSUPERVISED, Model, member_file
 from sicmix.outputs.staging import check_folder_target, staged_folder
@@ -31,11 +38,11 @@ from sicmix.training.splits import Splits, open_splits
 
 
 def train(
-    scenes: Sequence[PathLike],
+    scenes: Paths,
     out: PathLike,
     settings: TrainSettings | None = None,
     *,
-    validation: Sequence[PathLike] = (),
+    validation: Paths = (),
     start_from: PathLike | None = None,
     resume: bool = False,
     overwrite: bool = False,
@@ -47,6 +54,7 @@ def train(
     `start_from` is a model to fine-tune, whose method, channels and members are kept.
     Under torchrun, the processes share each batch.
     """
+    scenes, validation = as_paths(scenes), as_paths(validation)
     team = Team.launched()
     reporter = reporter if team.leads else SILENT
     settings, target = settings or TrainSettings(), Path(out).resolve()

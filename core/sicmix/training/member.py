@@ -32,7 +32,13 @@ class MemberTrainer(Learner):
         if checkpoint.history:
             self._restore(checkpoint)
         for epoch in range(len(checkpoint.history), self.settings.epochs):
-            loss = self._train_epoch(splits, epoch, reporter)
+            try:
+                loss = self._train_epoch(splits, epoch, reporter)
+            except torch.cuda.OutOfMemoryError:
+                raise InputError(
+                    f"The GPU has no room for {self.settings.batch} crops of {self.settings.crop} "
+                    "pixels. Stop what else runs on it, or lower --batch or --crop."
+                ) from None
             error = self.validation_error(splits) if splits.validation else None
             if not math.isfinite(loss + (error or 0)):
                 raise Diverged(

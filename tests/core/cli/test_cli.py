@@ -6,6 +6,7 @@ import sys
 import numpy as np
 import pytest
 
+import sicmix
 from sicmix.cli import main
 from tests.core.inputs import cells, lonlat, sar_bands, write_chart, write_raster
 from tests.support import TINY_TRAINING, run_sicmix, start_sicmix
@@ -117,3 +118,9 @@ def test_check_trains_both_presets_and_reports():
     report = json.loads(run_sicmix("check", "--device", "cpu", "--json"))
     assert report["libraries"]["numpy"] == np.__version__
     assert (report["device"], list(report["seconds_per_megapixel"])) == ("cpu", ["quick", "paper"])
+
+
+def test_in_python_one_path_stands_for_a_list_of_one(examples):
+    catalogue, model = str(examples / "catalogue"), examples / "model"
+    assert sicmix.evaluate(model, catalogue) == sicmix.evaluate(model, [catalogue])
+    assert sicmix.agreement(examples / "scene", examples / "agreement")["pairs"]

@@ -3,7 +3,14 @@ import pytest
 from scipy import stats
 
 from sicmix.evaluation import distances, totals
-from sicmix.evaluation.ranks import Ordering, excess_area_under_risk, spearman
+from sicmix.evaluation.ranks import Ordering, spearman
+from sicmix.evaluation.sample import SampleScores
+
+
+def excess_area_under_risk(uncertainty, errors):
+    columns = dict.fromkeys(("mean", "cramer", "error", "t_w", "t_b", "d_src"), errors)
+    columns |= {"u_m": uncertainty, "below": np.zeros((len(errors), len(distances.LEVELS)))}
+    return SampleScores(columns).scores()["eaurc_u_m"]
 
 
 def tied(seed, count=500):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 
@@ -39,7 +40,8 @@ def read_legend(file: h5py.File, convention: str) -> Legend | None:
 
     lines = [hdf.as_python(line) for line in np.ravel(hdf.stored(file["polygon_codes"]))]
     header, *rows = ([cell.strip() for cell in str(line).upper().split(";")] for line in lines)
-    if "CT" not in header or not all(len(row) == len(header) and row[0].isdigit() for row in rows):
+    sound = (len(row) == len(header) and re.fullmatch("[0-9]{1,7}", row[0]) for row in rows)
+    if "CT" not in header or not all(sound):
         raise InputError(f"{file.filename} has damaged polygon_codes. Download it again.")
     legend, decoder = Legend("polygon_icechart", {}, Counter()), Decoder("CT", convention)
     for row in rows:

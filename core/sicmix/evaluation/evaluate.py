@@ -63,7 +63,7 @@ def _scores(
 
     chance = settings.sample / sum(scene.labelled_pixels for scene in scenes)
     predicting, scored = PredictSettings(device=settings.device), []
-    with bounded_cache():
+    with bounded_cache(megabytes=64):
         for index, scene in enumerate(scenes):
             start, end = (0.9 * done / len(scenes) for done in (index, index + 1))
             part = reporter.part(start, end, f"Scene {index + 1}/{len(scenes)}")

@@ -38,7 +38,7 @@ def predict(
     """Write the prediction folder `out`, and return a summary of it."""
     settings, trained = settings or PredictSettings(), Model(model)
     with (
-        bounded_cache(),
+        bounded_cache(megabytes=64),
         closing(Scene(scene)) as imaged,
         staged_folder(out, "prediction", overwrite) as folder,
     ):

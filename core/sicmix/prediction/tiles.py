@@ -27,7 +27,8 @@ from sicmix.reporting import Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import PredictSettings
 
-_HOST_BYTES, _LARGEST_TILE, _BLOCK = 1.1e9, 2048, 128
+_NETWORK_BYTES, _RESULT_BYTES = 1.4e9, 0.35e9  # on the host
+_LARGEST_TILE, _BLOCK = 2048, 128
 _SAMPLES, _SAMPLE_SIDE = 16, 128
 
 
@@ -140,6 +141,6 @@ def _tile_side(model: Model, device: torch.device, margin: int) -> int:
     manifest = model.manifest
     network = 40 * max(width / 4**level for level, width in enumerate(manifest["widths"]))
     results = 200 + 60 * len(manifest["members"]) * max(manifest["components"], 2)
-    room = torch.cuda.mem_get_info(device)[0] / 2 if device.type == "cuda" else _HOST_BYTES * 1.25
-    side = min(math.sqrt(room / network) - 2 * margin, math.sqrt(_HOST_BYTES / results))
+    room = torch.cuda.mem_get_info(device)[0] / 2 if device.type == "cuda" else _NETWORK_BYTES
+    side = min(math.sqrt(room / network) - 2 * margin, math.sqrt(_RESULT_BYTES / results))
     return min(max(int(side) // _BLOCK * _BLOCK, _BLOCK), _LARGEST_TILE)

@@ -53,9 +53,10 @@ def upsample_window(
     used = cells[:, rows[0] : rows[-1] + 2]
     lines = used.take(columns, 2)
     lines += (used.take(columns + 1, 2) - lines) * across
-    values = np.diff(lines, axis=1).take(rows - rows[0], 1)
+    steps, counts = np.diff(lines, axis=1), np.bincount(rows - rows[0])
+    values = steps.repeat(counts, 1)
     values *= down[:, None]
-    values += lines.take(rows - rows[0], 1)
+    values += lines[:, :-1].repeat(counts, 1)
     return values
 
 

@@ -57,10 +57,10 @@ class IntervalTargets(NamedTuple):
 
         rows = rows.ravel()
         labelled = np.append(np.isfinite(summary[0]), False)
-        positions = np.flatnonzero(labelled[np.maximum(rows, -1)])
+        kept = labelled.take(np.maximum(rows, -1))
         return cls(
-            torch.from_numpy(positions),
-            torch.from_numpy(rows[positions].astype(np.int64)),
+            torch.from_numpy(np.flatnonzero(kept)),
+            torch.from_numpy(rows[kept].astype(np.int64, copy=False)),
             *(torch.from_numpy(part).nan_to_num().to(dtype) for part in (coefficients, tail)),
             *torch.from_numpy(summary).nan_to_num().to(dtype),
             *_for_baselines(lower, upper, summary[0], dtype),

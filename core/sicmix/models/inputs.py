@@ -49,15 +49,18 @@ class ModelInputs:
             )
 
     def read(
-        self, scene: Scene, window: Window, status: np.ndarray
+        self, scene: Scene, window: Window, status: np.ndarray, out: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
         """Standardized channels [C, H, W], and where they are whole and at sea [H, W].
 
         The network sees a gap as the channel's mean, and its output there is never used.
         """
-        values = scene.read_channels(window, self.channels)
-        values -= np.array(self.mean, np.float32)[:, None, None]
-        values /= np.array(self.deviation, np.float32)[:, None, None]
-        gaps = np.isnan(values)
-        values[gaps] = 0
-        return values, (status == Status.SEA) & ~gaps.any(0)
+        values = scene.read_channels(window, self.channels, out)
+        usable = status == Status.SEA
+        for plane, mean, deviation in zip(values, self.mean, self.deviation):  # each fits the cache
+            plane -= np.float32(mean)
+            plane /= np.float32(deviation)
+            if (gaps := np.isnan(plane)).any():
+                plane[gaps] = 0
+                usable &= ~gaps
+        return values, usable

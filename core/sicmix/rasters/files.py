@@ -95,7 +95,8 @@ def read_values(
     for plane, band in zip(values, bands):
         plane *= dataset.scales[band - 1]
         plane += dataset.offsets[band - 1]
-    values[gaps] = np.nan
+    if gaps.any():
+        values[gaps] = np.nan
     return values
 
 

@@ -40,30 +40,34 @@ class Scene:
         self._bands = list(range(len(self.table.sources)))
         self._files: dict[str, DatasetReader] = {}
 
-    def read_channels(self, window: Window, names: Sequence[str]) -> np.ndarray:
+    def read_channels(
+        self, window: Window, names: Sequence[str], out: np.ndarray | None = None
+    ) -> np.ndarray:
         """float32 [C, H, W] in dB, degrees and kelvin, with NaN for no data."""
-        values = np.full((len(names), window.height, window.width), np.nan, np.float32)
+        values = np.empty((len(names), *window[2:]), np.float32) if out is None else out
         inside = window.clipped(self.grid.height, self.grid.width)
-        part = inside.within(window)
-        sar = [index for index, name in enumerate(names) if name not in AMSR2_CHANNELS]
-        coarse = [index for index, name in enumerate(names) if name in AMSR2_CHANNELS]
-        if sar:
-            bands = [self.channels.index(names[index]) + 1 for index in sar]
-            values[(sar, *part)] = read_values(self._file(SAR_FILE), inside, bands)
-        if coarse:
+        if inside != window:
+            values[:] = np.nan
+        planes: dict[str, np.ndarray] = {}
+        if sar := [name for name in names if name not in AMSR2_CHANNELS]:
+            bands = [self.channels.index(name) + 1 for name in sar]
+            planes.update(zip(sar, read_values(self._file(SAR_FILE), inside, bands)))
+        if len(sar) < len(names):
             kelvin = upsample_window(self._amsr2, self.manifest["amsr2"]["factor"], inside)
-            values[(coarse, *part)] = kelvin[[AMSR2_CHANNELS.index(names[i]) for i in coarse]]
+            planes.update(zip(AMSR2_CHANNELS, kelvin))
+        for plane, name in zip(values, names):
+            plane[inside.within(window)] = planes[name]
         return values
 
     def read_status(self, window: Window) -> np.ndarray:
         """`Status` codes [H, W]."""
-        return self._read_codes(STATUS_FILE, window)[0]
+        return self._read_codes(STATUS_FILE, window, [1])[0]
 
     def read_labels(self, window: Window) -> np.ndarray:
         """Entry numbers [A, H, W] into `table`."""
         if not self.table.sources:
             return np.zeros((0, window.height, window.width), np.uint16)
-        numbers = self._read_codes(LABELS_FILE, window)[self._bands]
+        numbers = self._read_codes(LABELS_FILE, window, [band + 1 for band in self._bands])
         if numbers.dtype != np.uint16 or numbers.max(initial=0) > len(self.table.entries):
             raise InputError(f"{self.path} has labels that its table lacks. Prepare it again.")
         return numbers
@@ -99,11 +103,13 @@ class Scene:
         with open_part(self.path, AMSR2_FILE, grid, len(AMSR2_CHANNELS)) as file:
             return read_values(file, Window(0, 0, file.height, file.width))
 
-    def _read_codes(self, name: str, window: Window) -> np.ndarray:
+    def _read_codes(self, name: str, window: Window, bands: list[int]) -> np.ndarray:
         file = self._file(name)
-        codes = np.zeros((file.count, window.height, window.width), file.dtypes[0])
         inside = window.clipped(self.grid.height, self.grid.width)
-        codes[(..., *inside.within(window))] = read_stored(file, inside)
+        if inside == window:
+            return read_stored(file, window, indexes=bands)
+        codes = np.zeros((len(bands), window.height, window.width), file.dtypes[0])
+        codes[(..., *inside.within(window))] = read_stored(file, inside, indexes=bands)
         return codes
 
     def _file(self, name: str) -> DatasetReader:

@@ -23,8 +23,7 @@ _MOST_OPEN_SCENES = 48  # three files each, and macOS allows a process 256
 _MOST_DRAWS = 50_000
 
 
-class Crop(NamedTuple):
-    image: np.ndarray  # [C, H, W]
+class CropLabels(NamedTuple):
     rows: np.ndarray  # [H, W] each pixel's label set
     lower: np.ndarray  # [S, A], all NaN for the pixels that must not be learned from
     upper: np.ndarray
@@ -51,7 +50,10 @@ class CropBatches(Dataset[Batch]):
     def __getitem__(self, number: int) -> Batch:
         random = np.random.default_rng([self._seed, number, self._rank])
         chosen = random.choice(len(self._scenes), self._size, p=self._chances)
-        return _collate([self._draw(self._scene(index), random) for index in chosen])
+        shape = self._size, len(self._inputs.channels), self._side, self._side
+        images = np.empty(shape, np.float32)
+        labels = [self._draw(self._scene(n), random, image) for n, image in zip(chosen, images)]
+        return Batch(torch.from_numpy(images), _targets(labels))
 
     def close(self) -> None:
         while self._open:
@@ -64,26 +66,28 @@ class CropBatches(Dataset[Batch]):
             self._open.popitem(last=False)[1].close()
         return self._scenes[index]
 
-    def _draw(self, scene: Scene, random: np.random.Generator) -> Crop:
-        """A crop with at least one label at sea."""
+    def _draw(self, scene: Scene, random: np.random.Generator, image: np.ndarray) -> CropLabels:
+        """Fill `image` with a crop that has at least one label at sea."""
         room = [max(side - self._side, 0) + 1 for side in (scene.grid.height, scene.grid.width)]
         for _ in range(_MOST_DRAWS):
             row, column = random.integers(room).tolist()
             window = Window(row, column, self._side, self._side)
-            status, numbers = scene.read_status(window), scene.read_labels(window)
-            if (numbers.any(0) & (status == Status.SEA)).any():
-                image, usable = self._inputs.read(scene, window, status)
-                sets, rows = distinct_sets(numbers * usable)
-                return Crop(image, rows, *scene.table.bounds(sets))
+            status = scene.read_status(window)
+            if not (sea := status == Status.SEA).any():
+                continue
+            if ((numbers := scene.read_labels(window)).any(0) & sea).any():
+                usable = self._inputs.read(scene, window, status, image)[1]
+                sets, rows = distinct_sets(numbers if usable.all() else numbers * usable)
+                return CropLabels(rows, *scene.table.bounds(sets))
         raise InputError(f"{scene.path} has too few labels to draw a crop from. Leave it out.")
 
 
-def _collate(crops: list[Crop]) -> Batch:
+def _targets(crops: list[CropLabels]) -> IntervalTargets:
     starts = np.cumsum([0, *(len(crop.lower) for crop in crops)])
     bounds = np.full((2, starts[-1], max(crop.lower.shape[1] for crop in crops)), np.nan)
-    for crop, start in zip(crops, starts):
+    rows = np.empty((len(crops), *crops[0].rows.shape), np.int32)
+    for crop, start, own in zip(crops, starts, rows):
         sets, sources = crop.lower.shape
         bounds[:, start : start + sets, :sources] = crop.lower, crop.upper
-    rows = np.stack([crop.rows + start for crop, start in zip(crops, starts)])
-    images = torch.from_numpy(np.stack([crop.image for crop in crops]))
-    return Batch(images, IntervalTargets.from_sets(rows, bounds[0], bounds[1]))
+        np.add(crop.rows, start, own, casting="unsafe")
+    return IntervalTargets.from_sets(rows, bounds[0], bounds[1])

@@ -5,6 +5,8 @@ The names below load on first use, so that `import sicmix` pulls in neither torc
 
 from __future__ import annotations
 
+# Before rasterio's wheel, which would load the system's libexpat in place of a conda Python's own.
+import pyexpat  # noqa: F401
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Iterator
-from contextlib import contextmanager
+import signal
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 
 class HdfSink(io.FileIO):
-    """Keeps a failure from the library, and raises it in `check`."""
+    """Keeps a failure or an interrupt from the library, and raises it in `check`."""
 
-    _failure: OSError | None = None
+    _failure: BaseException | None = None
 
     def write(self, content: Any, /) -> int:
         rest = whole = memoryview(content).cast("B")
@@ -30,18 +33,25 @@ class HdfSink(io.FileIO):
         if self._failure:
             raise self._failure
 
+    def defer(self, handler: Callable[..., Any], *signalled: Any) -> None:
+        with self._failure_kept():
+            handler(*signalled)
+
     @contextmanager
     def _failure_kept(self) -> Iterator[None]:
         try:
             yield
-        except OSError as error:
+        except BaseException as error:
             self._failure = self._failure or error
 
 
 @contextmanager
 def hdf_sink(path: Path) -> Iterator[HdfSink]:
-    with HdfSink(path, "w+") as sink:
-        try:
-            yield sink
-        finally:
-            sink.check()
+    with HdfSink(path, "w+") as sink, ExitStack() as ending:
+        ending.callback(sink.check)
+        for number in (signal.SIGINT, signal.SIGTERM):
+            handler = signal.getsignal(number)
+            if callable(handler) and threading.current_thread() is threading.main_thread():
+                signal.signal(number, partial(sink.defer, handler))
+                ending.callback(signal.signal, number, handler)
+        yield sink

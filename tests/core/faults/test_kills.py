@@ -1,11 +1,13 @@
 import itertools
 import json
 import shutil
+import signal
 
 import pytest
 
 import sicmix
 from sicmix.formats.catalogue import Catalogue
+from sicmix.outputs.hdf import HdfSink
 from sicmix.training.checkpoints import Checkpoint
 from sicmix.training.learner import Learner
 from tests.core.faults.harm import contents, killed_at, run
@@ -83,3 +85,17 @@ def test_matching_killed_midway_is_refused_until_it_has_gone_on(archive, tmp_pat
         listed = json.loads((folder / "catalogue.json").read_bytes())["scenes"]
         assert sorted(p.name for p in folder.glob("scenes/*")) == sorted(r["name"] for r in listed)
         assert len(listed) == len(archive)
+
+
+def test_cancel_in_the_middle_of_hdf5s_writing_is_orderly(examples, tmp_path, monkeypatch):
+    write, writes = HdfSink.write, itertools.count()
+
+    def interrupted(self, content):
+        if next(writes) >= 3:
+            signal.raise_signal(signal.SIGTERM)
+        return write(self, content)
+
+    monkeypatch.setattr(HdfSink, "write", interrupted)
+    assert run("export", examples / "prediction", "--out", tmp_path / "out" / "a.nc") == 130
+    assert not list(tmp_path.glob("out/*"))
+    assert signal.getsignal(signal.SIGTERM) is signal.default_int_handler

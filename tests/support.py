@@ -11,6 +11,14 @@ import pytest
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
 TINY_TRAINING = ("--epochs", "2", "--iterations", "4", "--batch", "4", "--crop", "32")
+TINY_STUDY_TRAINING = """[training]
+epochs = 1
+iterations = 2
+batch = 2
+crop = 16
+widths = 4
+validation_crops = 2
+"""
 
 
 def shared(name):

@@ -30,8 +30,8 @@ def _holds(rule: Rule, value: Any) -> bool:
         return False
 
 
-def _of(*types: type) -> Rule:
-    return lambda value: type(value) in types
+def _of(kind: type) -> Rule:
+    return lambda value: type(value) is kind
 
 
 def _number(least: float = -1e15, most: float = 1e15) -> Rule:

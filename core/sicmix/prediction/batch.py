@@ -66,7 +66,7 @@ def predict_all(
                 continue
             names.add(target.name)
             paths = trained.path.absolute(), folder.absolute(), target.absolute()
-            job = partial(_predict_unless_done, *paths, settings, overwrite)
+            job = partial(_predict_unless_done, trained.manifest["id"], *paths, settings, overwrite)
             part = reporter.part(index / len(folders), (index + 1) / len(folders), target.name)
             jobs.submit(job, part, partial(note, folder, target))
     if len(lists["problems"]) == len(folders):
@@ -75,6 +75,7 @@ def predict_all(
 
 
 def _predict_unless_done(
+    model_id: str,
     model: Path,
     scene: Path,
     out: Path,
@@ -84,7 +85,7 @@ def _predict_unless_done(
 ) -> tuple[str, bool]:
     """The list that it belongs on, and whether the scene is simulated."""
     manifest = read_manifest(scene, "scene")[1]
-    if _is_done(out, Model(model).manifest["id"], manifest, settings):
+    if _is_done(out, model_id, manifest, settings):
         return "skipped", manifest["simulated"]
     predict(model, scene, out, settings, overwrite=overwrite, reporter=reporter)
     return "predicted", manifest["simulated"]

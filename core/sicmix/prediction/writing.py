@@ -23,7 +23,7 @@ from sicmix.formats.prediction import (
 )
 from sicmix.formats.scene import STATUS_FILE, Status
 from sicmix.prediction.tiles import Tile
-from sicmix.rasters.writing import convert_to_cog, create_geotiff, write_window
+from sicmix.rasters.writing import convert_to_cog, create_geotiff, spread, write_window
 from sicmix.reporting import Reporter
 
 
@@ -56,22 +56,12 @@ def write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[
             pixels += int(sea.sum())
             summary = tile.ensemble.decompose().summary()
             if DOMINANT in layers:
-                write_window(layers[DOMINANT], tile.window, _spread(dominant(summary), sea, 0))
+                write_window(layers[DOMINANT], tile.window, spread(dominant(summary), sea, 0))
             for name, values in summary.items():
-                write_window(layers[name], tile.window, _spread(100 * values, sea, np.nan))
+                write_window(layers[name], tile.window, spread(100 * values, sea, np.nan))
             packed = pack(to_bands(tile.ensemble), list(packings.values()))
-            write_window(members, tile.window, _spread(packed, sea, NO_DATA))
+            write_window(members, tile.window, spread(packed, sea, NO_DATA))
     return pixels
-
-
-def _spread(values: np.ndarray, sea: np.ndarray, fill: float) -> np.ndarray:
-    """[..., P] to [..., H, W]."""
-    if sea.all():
-        return values.reshape(*values.shape[:-1], *sea.shape)
-    planes = np.full((*values.shape[:-1], *sea.shape), fill, values.dtype)
-    for plane, row in zip(planes.reshape(-1, *sea.shape), values.reshape(-1, values.shape[-1])):
-        plane[sea] = row  # several times as fast as all planes at once
-    return planes
 
 
 def finish_rasters(folder: Path, reporter: Reporter) -> None:

@@ -17,6 +17,7 @@ from sicmix.formats.prediction import MEMBERS_FILE, from_bands, member_bands
 from sicmix.formats.scene import STATUS_FILE, Status
 from sicmix.pixel import StoredPrediction
 from sicmix.rasters.files import open_part, read_stored, read_values
+from sicmix.rasters.writing import spread
 from sicmix.reporting import Reporter
 
 _SIDE = 256
@@ -33,9 +34,7 @@ class Part(NamedTuple):
 
     def planes(self, values: np.ndarray) -> np.ndarray:
         """[P, B] to float32 [B, H, W], with NaN off the sea."""
-        planes = np.full((values.shape[1], *self.status.shape), np.nan, np.float32)
-        planes[:, self.sea] = values.T
-        return planes
+        return spread(values.T.astype(np.float32), self.sea, np.nan)
 
 
 class Cells(NamedTuple):

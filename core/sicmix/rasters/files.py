@@ -82,14 +82,14 @@ def read_stored(dataset: DatasetReader, window: Window, **options: Any) -> np.nd
 
 
 def read_values(
-    dataset: DatasetReader, window: Window, bands: Sequence[int] | None = None, **options: Any
+    dataset: DatasetReader, window: Window, bands: Sequence[int] | None = None
 ) -> np.ndarray:
     """float32 [B, H, W], with scale and offset applied and NaN for no data."""
     bands = list(bands or dataset.indexes)
     # GDAL's masks would read the pixels twice. Packed bands, which training reads, need none.
-    packed = dataset.nodata == NO_DATA and set(dataset.dtypes) == {"uint16"} and not options
+    packed = dataset.nodata == NO_DATA and set(dataset.dtypes) == {"uint16"}
     packed = packed and dataset.mask_flag_enums[0] == [MaskFlags.nodata]
-    stored = read_stored(dataset, window, indexes=bands, masked=not packed, **options)
+    stored = read_stored(dataset, window, indexes=bands, masked=not packed)
     gaps = stored == NO_DATA if packed else np.ma.getmaskarray(stored)
     values = np.ma.getdata(stored).astype(np.float32, copy=False)
     for plane, band in zip(values, bands):

@@ -84,6 +84,16 @@ def write_window(dataset: DatasetWriter, window: Window, values: np.ndarray) -> 
         dataset.write(bands.astype(dataset.dtypes[0], copy=False), window=gdal_window(window))
 
 
+def spread(values: np.ndarray, sea: np.ndarray, fill: float) -> np.ndarray:
+    """[..., P] to [..., H, W]."""
+    if sea.all():
+        return values.reshape(*values.shape[:-1], *sea.shape)
+    planes = np.full((*values.shape[:-1], *sea.shape), fill, values.dtype)
+    for plane, row in zip(planes.reshape(-1, *sea.shape), values.reshape(-1, values.shape[-1])):
+        plane[sea] = row  # several times as fast as all planes at once
+    return planes
+
+
 def convert_to_cog(path: Path, overviews: str | None) -> None:
     """Rewrite a GeoTIFF as Cloud Optimized, with overviews by the given resampling or none."""
     plain = path.rename(path.with_suffix(".plain"))

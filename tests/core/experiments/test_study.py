@@ -11,21 +11,14 @@ from sicmix.experiments.plan import EXPERIMENTS, Plan, read_plan
 from sicmix.formats.catalogue import Catalogue
 from sicmix.reporting import QUIET
 from sicmix.settings import MatchSettings, SimulateSettings
-from tests.support import ROOT
+from tests.support import ROOT, TINY_STUDY_TRAINING
 
-TINY = """[study]
+TINY = f"""[study]
 seeds = 2
 sample = 500
 recovery_steps = 2
-{}
-[training]
-epochs = 1
-iterations = 2
-batch = 2
-crop = 16
-widths = 4
-validation_crops = 2
-"""
+{{}}
+{TINY_STUDY_TRAINING}"""
 
 
 @pytest.fixture(scope="module")

@@ -16,21 +16,14 @@ from distributed import Client
 import sicmix
 from sicmix.settings import BatchSettings, MatchSettings, StudySettings
 from tests.core.inputs import read_bands
-from tests.support import ROOT
+from tests.support import ROOT, TINY_STUDY_TRAINING
 
-PLAN = """[study]
+PLAN = f"""[study]
 experiments = accuracy
 methods = soft, mixture
 seeds = 1
 sample = 500
-[training]
-epochs = 1
-iterations = 2
-batch = 2
-crop = 16
-widths = 4
-validation_crops = 2
-"""
+{TINY_STUDY_TRAINING}"""
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 RUN := scripts/run
 
-.PHONY: demo test lint env bench package install check-zip check-install study
+.PHONY: demo test lint env bench package install check-zip check-install study starter
 
 demo:
 	$(RUN) python scripts/demo.py
@@ -34,6 +34,9 @@ check-zip:
 
 check-install:
 	$(RUN) python scripts/check_install.py
+
+starter:
+	$(RUN) python scripts/starter.py
 
 # Each step leaves what is done as it is, so this goes on where it stopped.
 study: study/archive

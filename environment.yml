@@ -37,3 +37,4 @@ dependencies:
       - onnxruntime==1.32.0
       - pytest-qgis==5.0.2
       - pytest-qt==4.5.0
+      - roaring-landmask==0.11.0

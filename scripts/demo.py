@@ -1,4 +1,4 @@
-"""`make demo`: from a simulated archive to a clicked pixel in QGIS."""
+"""`make demo`: a map by `starter` in QGIS, with a clicked pixel and a catalogue to train on."""
 
 from __future__ import annotations
 
@@ -11,18 +11,22 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import binary_erosion
 
 import sicmix
 from plugin_folder import ROOT
 from qgis_window import has_display, run_in_qgis
 from sicmix.cli import summaries
 from sicmix.cli.output import TerminalOutput
-from sicmix.formats.grid import Grid
-from sicmix.rasters.files import open_geotiff, read_values
-from sicmix.reporting import SILENT
-from sicmix.settings import EdgeSettings, PredictSettings, SimulateSettings
+from sicmix.formats.products import SCENE_FOLDER
+from sicmix.formats.scene import Status
+from sicmix.intervals import label_statistics
+from sicmix.rasters.files import open_geotiff
+from sicmix.scenes.scene import Scene
+from sicmix.settings import MatchSettings, SimulateSettings
 
-TRAINING, VALIDATION, HELD_OUT = slice(0, 10), slice(10, 12), slice(12, 16)
+SHOWN = SimulateSettings(scenes=1, size=400, pixel_size=400, seed=1)
+ARCHIVE = SimulateSettings(scenes=8, size=160, pixel_size=800)
 
 
 def main() -> None:
@@ -36,10 +40,11 @@ def main() -> None:
     with closing(TerminalOutput()) as terminal:
         shown = build(folder, terminal)
     if options.pack:
-        pack(folder, shown, ROOT / "resources" / "demo")
+        pack(shown, ROOT / "resources" / "demo")
     unattended = bool(options.screenshot) or not has_display()
     if not unattended:
         print("Opening QGIS. Click the map to inspect a pixel.", flush=True)
+        print("To train, open Raster > SICMix > Models and press Add to queue.", flush=True)
     run_in_qgis(
         ROOT / "scripts" / "demo_window.py", folder / "qgis", unattended, folder=folder, **shown
     )
@@ -51,101 +56,66 @@ def main() -> None:
 
 
 def build(folder: Path, terminal: TerminalOutput) -> dict[str, Any]:
-    """Run the whole chain, and return what the window should show.
-
-    The simulation is seeded, so a second run makes the same scenes and finds its model trained.
-    """
+    """Make the files, and return what the window should show."""
     common: dict[str, Any] = {"overwrite": True, "reporter": terminal}
 
     def announce(step: str) -> None:
         terminal.close()
         print(step, flush=True)
 
-    announce("1/5 Simulating an archive")
-    settings = SimulateSettings(scenes=HELD_OUT.stop)
-    inputs = sicmix.simulate(folder / "archive", settings, **common)["scenes"]
-    shown = inputs[HELD_OUT][0]
+    announce("1/3 Simulating an image with its charts, and mapping it with starter")
+    (files,) = sicmix.simulate(folder / "download", SHOWN, **common)["scenes"]
+    announce(summaries.map(sicmix.map(folder / "download", folder / "map", **common)))
 
-    announce("2/5 Harmonizing the charts and preparing the scenes")
-    labels = sicmix.harmonize(shown["charts"], folder / "labels.tif", like=shown["sar"], **common)
-    scenes = [folder / "scenes" / files["name"] for files in inputs]
-    for files, scene in zip(inputs, scenes):
-        sicmix.prepare(
-            files["sar"], scene, charts=files["charts"], amsr2=[files["amsr2"]], **common
-        )
-    announce(summaries.harmonize(labels).partition("\n")[0])
+    announce("2/3 Simulating a small archive to train on")
+    sicmix.simulate(folder / "archive", ARCHIVE, **common)
+    splitting = MatchSettings(shares="6,1,1")
+    sicmix.match(folder / "archive", folder / "catalogue", splitting, resplit=True, **common)
 
-    announce("3/5 Training three members, unless they are there from an earlier run")
-    model = sicmix.train(
-        scenes[TRAINING], folder / "model", validation=scenes[VALIDATION], resume=True, **common
-    )
-    announce(summaries.train(model))
-
-    announce("4/5 Predicting and scoring the held-out scenes")
-    prediction = folder / "prediction"
-    grid = sicmix.predict(folder / "model", scenes[HELD_OUT][0], prediction, **common)["grid"]
-    _products(folder)
-    point = _telling_point(folder / "labels.tif", prediction, Grid.from_json(grid))
-    scores = sicmix.evaluate(folder / "model", scenes[HELD_OUT], folder / "scores", **common)
-    scores = scores["overall"]
-    announce(
-        f"Simulated, {len(scenes[HELD_OUT])} held-out scenes, in tenths:\n"
-        f"  MAE {10 * scores['mae']:.2f}; the best constant's {10 * scores['constant_mae']:.2f}\n"
-        f"  u_b {10 * scores['u_b_disagreeing']:.2f} where the agencies disagree, "
-        f"{10 * scores['u_b_agreeing']:.2f} where they agree; "
-        f"rank correlation with t_b {scores['rho_u_b_t_b']:.2f}"
-    )
-    announce("5/5 Starting QGIS")
+    announce("3/3 Starting QGIS")
     return {
-        "scene": scenes[HELD_OUT][0],
-        "prediction": prediction,
-        "charts": shown["charts"],
-        "point": point,
+        "prediction": folder / "map",
+        "charts": files["charts"],
+        "point": typical_point(folder / "map"),
+        "catalogue": folder / "catalogue",
     }
 
 
-def pack(folder: Path, shown: dict[str, Any], target: Path) -> None:
-    """A small copy for the plugin's menu, which names no path of this computer."""
+def pack(shown: dict[str, Any], target: Path) -> None:
+    """A copy for the plugin's menu, which names no path of this computer."""
     shutil.rmtree(target, ignore_errors=True)
-    scene = shutil.copytree(shown["scene"], target / "scene")
-    sicmix.predict(
-        folder / "model", scene, target / "prediction", PredictSettings(step=2), reporter=SILENT
-    )
-    _products(target)
+    shutil.copytree(shown["prediction"], target / "map")
     sicmix.unpack(shown["charts"], target / "charts")
     (target / "charts" / "charts.json").unlink()
-    for file in target.glob("*/*.json"):
+    for file in target.rglob("*.json"):
         content = json.loads(file.read_text(encoding="utf-8"))
         content["provenance"]["inputs"] = {}
         content.get("scene", {}).update(path=None)
         for chart in content.get("charts", ()):
             chart["path"] = Path(chart["path"]).name
         file.write_text(json.dumps(content, ensure_ascii=False) + "\n", encoding="utf-8")
-    identity = hashlib.sha256((target / "prediction" / "prediction.json").read_bytes())
+    identity = hashlib.sha256((target / "map" / "prediction.json").read_bytes())
     content = {"id": identity.hexdigest()[:8], "point": shown["point"]}
     (target / "demo.json").write_text(json.dumps(content) + "\n", encoding="utf-8")
 
 
-def _products(folder: Path) -> None:
-    quietly: dict[str, Any] = {"overwrite": True, "reporter": SILENT}
-    sicmix.edge(folder / "prediction", folder / "edge", EdgeSettings(cell_size=1000), **quietly)
-    sicmix.draft(folder / "prediction", folder / "draft.gpkg", **quietly)
-
-
-def _telling_point(labels: Path, prediction: Path, grid: Grid) -> tuple[float, float]:
-    """A predicted pixel near the middle, with the most sources and a marked disagreement."""
-    with open_geotiff(labels) as file:
-        bands = dict(zip(file.descriptions, read_values(file, grid.whole)))
+def typical_point(prediction: Path) -> tuple[float, float]:
+    """Where the most agencies chart and differ by a tenth or more, a pixel with about the median
+    disagreement and the median error: neither the model's best nor its worst.
+    """
+    with closing(Scene(prediction / SCENE_FOLDER)) as scene:
+        grid = scene.grid
+        numbers = np.moveaxis(scene.read_labels(grid.whole), 0, -1)[::4, ::4]
+        sea = (scene.read_status(grid.whole) == Status.SEA)[::4, ::4]
+    x, y = (centres[::4, ::4] for centres in grid.centres())
+    labels = label_statistics(*scene.table.bounds(numbers))
+    differ = binary_erosion(sea & (labels.source_distance >= 0.1))
+    differ &= labels.count == labels.count[differ].max()
     with open_geotiff(prediction / "mean.tif") as file:
-        predicted = np.isfinite(read_values(file, grid.whole)[0])
-    rows, columns = np.indices(predicted.shape)
-    off_centre = np.hypot(rows - grid.height / 2, columns - grid.width / 2) / grid.width
-    merit = 10 * bands["sources"] - np.abs(bands["t_b"] - 15) - 10 * off_centre
-    best = np.nanargmax(np.where(predicted, merit, np.nan))
-    return (
-        grid.left + (float(columns.flat[best]) + 0.5) * grid.pixel_size,
-        grid.top - (float(rows.flat[best]) + 0.5) * grid.pixel_size,
-    )
+        mean = np.ravel(list(file.sample(zip(x[differ], y[differ])))) / 100
+    figures = np.abs(mean - labels.consensus[differ]), labels.source_distance[differ]
+    best = np.argmin(sum(np.abs(values - np.median(values)) for values in figures))
+    return float(x[differ][best]), float(y[differ][best])
 
 
 if __name__ == "__main__":

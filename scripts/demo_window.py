@@ -9,16 +9,20 @@ from qgis.utils import iface, plugins
 
 from qgis_window import click, settle, tidy_window
 from sicmix_plugin.demo import show
+from sicmix_plugin.jobs import set_working_folder
+from sicmix_plugin.training.data_box import remember_scenes
 
 
-def main(folder: str, scene: str, prediction: str, charts: list[str], point: list[float]) -> None:
+def main(
+    folder: str, prediction: str, charts: list[str], point: list[float], catalogue: str
+) -> None:
+    set_working_folder(folder)
+    remember_scenes(catalogue)
     iface.newProject()
     project, inspector = QgsProject.instance(), plugins["sicmix_plugin"].inspector
     inspector.activate()
     tidy_window()
-    show(
-        iface.mapCanvas(), inspector, Path(scene), Path(prediction), list(map(Path, charts)), point
-    )
+    show(iface.mapCanvas(), inspector, Path(prediction), list(map(Path, charts)), point)
     settle()
     click(*point)
     if not project.write(str(Path(folder, "demo.qgz"))):

@@ -1,4 +1,4 @@
-"""Show a simulated scene with its charts and a prediction. It needs no worker."""
+"""Show starter's map of a simulated image, with the image's charts. It needs no worker."""
 
 from __future__ import annotations
 
@@ -16,6 +16,7 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 
 from sicmix.formats.manifest import read_manifest
+from sicmix.formats.products import SCENE_FOLDER
 from sicmix_plugin import ROOT, map_groups
 from sicmix_plugin.charts import chart_of
 from sicmix_plugin.inspector.controller import Inspector
@@ -30,31 +31,24 @@ def load_demo(canvas: QgsMapCanvas, inspector: Inspector) -> None:
         partial = shutil.copytree(source, folder.with_suffix(".partial"), dirs_exist_ok=True)
         partial.rename(folder)
     charts = sorted(folder.glob("charts/*.gpkg"))
-    show(canvas, inspector, folder / "scene", folder / "prediction", charts, content["point"])
+    show(canvas, inspector, folder / "map", charts, content["point"])
 
 
 def show(
     canvas: QgsMapCanvas,
     inspector: Inspector,
-    scene: Path,
     prediction: Path,
     charts: Sequence[Path],
     point: Sequence[float],
 ) -> None:
-    """The edge and the draft chart lie beside the prediction."""
-    was_empty = map_groups.is_empty()
-    channels = read_manifest(scene, "scene")[1]["channels"]
-    map_groups.add_files(
-        map_groups.new_group("Scene", True), scene, map_groups.scene_entries(channels)
+    """`prediction` is a folder that `map` wrote."""
+    was_empty, scene = map_groups.is_empty(), prediction / SCENE_FOLDER
+    manifest = read_manifest(prediction, "prediction")[1]
+    entries = map_groups.map_entries(
+        manifest["layers"], scene, read_manifest(scene, "scene")[1]["channels"]
     )
-
-    entries = map_groups.prediction_entries(read_manifest(prediction, "prediction")[1]["layers"])
-    mean = map_groups.add_files(map_groups.new_group("Prediction", True), prediction, entries)
-    mean.setOpacity(0.6)
-
-    products = [entry._replace(file=f"edge/{entry.file}") for entry in map_groups.EDGE_ENTRIES]
-    products.append(map_groups.Entry("draft.gpkg", "Draft chart", visible=False))
-    map_groups.add_files(map_groups.new_group("Products", True), prediction.parent, products)
+    group = map_groups.new_group("Map", manifest["simulated"], manifest["first_look"])
+    mean = map_groups.add_files(group, prediction, entries)
 
     layers = [QgsVectorLayer(str(path), path.stem) for path in charts]
     for layer in layers:

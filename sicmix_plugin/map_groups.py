@@ -25,14 +25,16 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QTimer
 
 from sicmix.formats import styles
-from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, LAYER_TITLES
-from sicmix.formats.products import BAND_FILE, EDGE_FILE
-from sicmix.formats.scene import AMSR2_CHANNELS, AMSR2_FILE, SAR_FILE, STATUS_FILE
+from sicmix.formats.channels import RADIOMETER, names_from
+from sicmix.formats.prediction import DOMINANT, DOMINANT_TITLE, INPUTS, INPUTS_TITLE, LAYER_TITLES
+from sicmix.formats.products import BAND_FILE, DRAFT_FILE, EDGE_FILE, EDGE_FOLDER
+from sicmix.formats.scene import AMSR2_FILE, SAR_FILE, STATUS_FILE
+from sicmix.provenance import marks_text
 from sicmix.vocabularies.decoding import CONTEXT_FIELDS, Decoder, UnknownCode
 from sicmix.vocabularies.reading import Reading
 from sicmix_plugin.charts import attributes_of
 
-_CHART_OPACITY = 0.55
+_CHART_OPACITY, _MAP_OPACITY = 0.55, 0.7
 
 
 class Entry(NamedTuple):
@@ -42,45 +44,70 @@ class Entry(NamedTuple):
     title: str
     visible: bool = True
     expanded: bool = False
+    opacity: float = 1.0
 
     def arrange(self, node: QgsLayerTreeNode) -> None:
         node.setItemVisibilityChecked(self.visible)
         node.setExpanded(self.expanded)
+        node.layer().setOpacity(self.opacity)
 
 
+MEAN_FILE = "mean.tif"
 LAND = Entry(STATUS_FILE, "Land")
 EDGE_ENTRIES = [Entry(EDGE_FILE, "Ice edge", expanded=True), Entry(BAND_FILE, "Band of the edge")]
 
 
 def prediction_entries(layers: Sequence[str]) -> list[Entry]:
     """Top first. Ticking an uncertainty lays it over the concentration."""
-    titles = {DOMINANT: DOMINANT_TITLE, **LAYER_TITLES}
+    titles = {DOMINANT: DOMINANT_TITLE, **LAYER_TITLES, INPUTS: INPUTS_TITLE}
     hidden = [Entry(f"{n}.tif", t, False) for n, t in titles.items() if n in layers and n != "mean"]
-    return [LAND, *hidden, Entry("mean.tif", titles["mean"], expanded=True)]
+    return [LAND, *hidden, Entry(MEAN_FILE, titles["mean"], expanded=True)]
 
 
 def scene_entries(channels: Sequence[str]) -> list[Entry]:
-    amsr2 = [
-        Entry(AMSR2_FILE, f"AMSR2 {name}", False) for name in AMSR2_CHANNELS[:1] if name in channels
-    ]
+    first = names_from(RADIOMETER, channels)[:1]
+    amsr2 = [Entry(AMSR2_FILE, f"AMSR2 {name}", False) for name in first]
     return [*amsr2, Entry(SAR_FILE, f"SAR {channels[0]}")]
 
 
-def marked(name: str, simulated: bool) -> str:
-    return f"{name} (simulated)" if simulated else name
+def map_entries(layers: Sequence[str], scene: Path, channels: Sequence[str]) -> list[Entry]:
+    """For a folder that `map` wrote, top first. The image shows through the concentration."""
+    lines, band = (entry._replace(file=f"{EDGE_FOLDER}/{entry.file}") for entry in EDGE_ENTRIES)
+    land, *image = (e._replace(file=str(scene / e.file)) for e in [LAND, *scene_entries(channels)])
+    *uncertainties, mean = prediction_entries(layers)[1:]
+    return [
+        land,  # the scene's, which is finer than the prediction's
+        lines._replace(expanded=False),
+        band._replace(visible=False),
+        Entry(DRAFT_FILE, "Draft chart", visible=False),
+        *uncertainties,
+        mean._replace(opacity=_MAP_OPACITY),
+        *image,
+    ]
 
 
-def new_group(name: str, simulated: bool) -> QgsLayerTreeGroup:
-    return QgsProject.instance().layerTreeRoot().insertGroup(0, marked(name, simulated))
+def new_group(name: str, simulated: bool, first_look: bool = False) -> QgsLayerTreeGroup:
+    title = name + marks_text(simulated, first_look)
+    return QgsProject.instance().layerTreeRoot().insertGroup(0, title)
+
+
+def raise_group(layer: QgsMapLayer) -> None:
+    """Move the group that holds a layer to the top."""
+    root = QgsProject.instance().layerTreeRoot()
+    group = root.findLayer(layer).parent()
+    if group is not root and root.children()[0] is not group:
+        root.insertChildNode(0, group.clone())
+        group.parent().removeChildNode(group)
 
 
 def add_files(group: QgsLayerTreeGroup, folder: Path, entries: Sequence[Entry]) -> QgsMapLayer:
-    """Returns the last, which is the main one."""
+    """Returns the main layer: the concentration if there is one, and else the last."""
+    layers = {}
     for entry in entries:
         kind = QgsRasterLayer if entry.file.endswith(".tif") else QgsVectorLayer
-        layer = kind(str(folder / entry.file), entry.title)
+        layers[entry.file] = layer = kind(str(folder / entry.file), entry.title)
         entry.arrange(_add(group, layer))
-    return layer
+    return layers.get(MEAN_FILE, layer)
 
 
 def add_charts(group: QgsLayerTreeGroup, layers: Sequence[QgsVectorLayer]) -> None:

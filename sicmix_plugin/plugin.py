@@ -7,17 +7,18 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsMapLayer, QgsProject
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction, QDialog, QMenu
 
-from sicmix_plugin import CORE, ICON, demo, worker
+from sicmix_plugin import CORE, ICON, demo, map_groups, worker
 from sicmix_plugin.dialogs.load import LoadDialog
 from sicmix_plugin.dialogs.setup import SetupDialog
 from sicmix_plugin.inspector.controller import Inspector
 from sicmix_plugin.jobs import Job
+from sicmix_plugin.processing.map import EVENTS
 from sicmix_plugin.processing.opening import open_algorithm
 from sicmix_plugin.processing.provider import Provider
 from sicmix_plugin.review_dock import ReviewDock
@@ -45,7 +46,9 @@ class SicmixPlugin:
         self.menu.setIcon(QIcon(ICON))
         load = partial(self._show, "load", lambda: LoadDialog(canvas, window))
         models = partial(self._show, "models", self._model_dialog)
+        EVENTS.loaded.connect(self._show_map)
         self._buttons = [
+            _add(self.menu, "Map ice…", self._map_ice, "/mActionAddRasterLayer.svg"),
             _add(self.menu, "Load data…", load, "/mActionAddLayer.svg"),
             _add(self.menu, "Models…", models, "/processingModel.svg"),
         ]
@@ -77,6 +80,7 @@ class SicmixPlugin:
         for action in self._buttons:
             self.iface.removeToolBarIcon(action)
         if self.menu:
+            EVENTS.loaded.disconnect(self._show_map)
             self.iface.rasterMenu().removeAction(self.menu.menuAction())
             self.menu.deleteLater()
         if self.review:
@@ -93,6 +97,20 @@ class SicmixPlugin:
         for name, module in list(sys.modules.items()):
             if (getattr(module, "__file__", None) or "").startswith(str(CORE)):
                 del sys.modules[name]
+
+    def _map_ice(self) -> None:
+        open_algorithm("map")
+        if not worker.is_set_up():
+            self._set_up()
+
+    def _show_map(self, result: dict[str, Any], concentration: QgsMapLayer) -> None:
+        map_groups.raise_group(concentration)
+        is_alone = len(QgsProject.instance().layerTreeRoot().children()) == 1
+        map_groups.zoom_to(self.iface.mapCanvas(), concentration, is_alone)
+        if self.inspector:
+            self.inspector.activate()
+        if result["notice"]:
+            self.iface.messageBar().pushWarning("SICMix", result["notice"])
 
     def _show_review(self) -> None:
         if self.review is None and self.inspector:

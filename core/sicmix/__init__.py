@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from sicmix.experiments.study import study
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
+    from sicmix.mapping.map import map
     from sicmix.prediction.batch import predict_all
     from sicmix.prediction.predict import predict
     from sicmix.products.draft import draft
@@ -48,6 +49,7 @@ _HOMES = {
     "export": "sicmix.products.netcdf",
     "harmonize": "sicmix.scenes.harmonize",
     "inspect": "sicmix.inspection",
+    "map": "sicmix.mapping.map",
     "match": "sicmix.archive.match",
     "modes": "sicmix.products.probabilities",
     "predict": "sicmix.prediction.predict",
@@ -77,6 +79,7 @@ __all__ = [
     "export",
     "harmonize",
     "inspect",
+    "map",
     "match",
     "modes",
     "predict",

@@ -50,10 +50,12 @@ class Pixel:
     channels: dict[str, float | None] | None = None
     prediction: Ensemble | None = None
     prediction_name: str = ""
+    inputs: list[str] | None = None  # what the model had here, if it can do without some
     time: str | None = None  # of the image
     has_raster: bool = False
     drawn_charts: set[str] = field(default_factory=set)
     simulated: bool = False
+    first_look: bool = False
     cautions: list[str] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)  # what charts that do not count say here
 
@@ -108,8 +110,10 @@ class Pixel:
             "t_b": _number(np.sqrt(statistics.between_variance)),
             "d_src": _number(statistics.source_distance),
             "channels": self.channels,
-            "prediction": self.prediction and _prediction_json(self.prediction),
+            "prediction": self.prediction
+            and {**_prediction_json(self.prediction), "inputs": self.inputs},
             "simulated": self.simulated,
+            "first_look": self.first_look,
             "cautions": self.cautions + self.asides,
         }
 
@@ -188,6 +192,14 @@ class StoredPrediction(StoredGrid):
         name = self.path.resolve().name  # OUTPUT is what Processing calls a temporary folder
         self.title: str = self.manifest["model"]["name"] if name == "OUTPUT" else name
 
+    def describe(self, pixel: Pixel, locate: Locate, read: Read) -> None:
+        # The model's cell is not the pixel that was clicked. The scene knows that pixel's labels.
+        if self.scene and self.manifest["resampled"]:
+            self.scene.describe(pixel, locate, read)
+            if pixel.status == "land":
+                return
+        super().describe(pixel, locate, read)
+
     def _describe(self, pixel: Pixel, window: Window, read: Read) -> None:
         super()._describe(pixel, window, read)
         bands = read(self.path / prediction_format.MEMBERS_FILE, window).ravel().astype(float)
@@ -196,8 +208,12 @@ class StoredPrediction(StoredGrid):
                 self.manifest["kind"], bands, self.manifest["members"]
             )
             pixel.status, pixel.prediction_name = "sea", self.title
+            pixel.first_look = self.manifest["first_look"]
             pixel.cautions += self.manifest["cautions"]
-        if self.scene and not pixel.has_channels:
+            if prediction_format.INPUTS in self.manifest["layers"]:
+                code = int(read(self.path / f"{prediction_format.INPUTS}.tif", window).item())
+                pixel.inputs = prediction_format.channels_in(code, self.manifest["channels"])
+        if self.scene and not pixel.has_channels and not self.manifest["resampled"]:
             step = self.manifest["step"]
             sampled = Window(window.row * step + step // 2, window.column * step + step // 2, 1, 1)
             pixel.channels = self.scene.channels(sampled, read)

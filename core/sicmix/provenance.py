@@ -11,7 +11,16 @@ from sicmix.version import VERSION
 
 # The TIFF tag, netCDF attribute or chart field that marks made-up data.
 SIMULATED = "SIMULATED"
+# The TIFF tag, netCDF attribute or chart field that marks the output of `starter`, and its text.
+NOTICE = "NOTICE"
+FIRST_LOOK = "The model learned from simulation. This is a first look, and is not for navigation."
 MADE_BY = "MADE_BY"  # the field that marks a chart as a model's draft
+
+
+def marks_text(simulated: bool, first_look: bool = False) -> str:
+    """What follows a result's name. A simulated image and a first look are different things."""
+    look = " (first look: learned from simulation, not for navigation)"
+    return " (simulated)" * simulated + look * first_look
 
 
 def provenance(inputs: Mapping[str, Any], settings: Any) -> dict[str, Any]:

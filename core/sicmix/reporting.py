@@ -34,6 +34,14 @@ class Reporter:
         """For a job within this one, which takes its progress from `start` to `end`."""
         return _Part(self, start, end, title)
 
+    def without_repeats(self) -> Reporter:
+        """For a job whose steps would each give the same warning."""
+        return _Once(self, 0, 1, "")
+
+    def muted(self) -> Reporter:
+        """For a job within this one whose progress matters, but whose warnings do not."""
+        return _Muted(self, 0, 1, "")
+
 
 class _Part(Reporter):
     def __init__(self, whole: Reporter, start: float, end: float, title: str) -> None:
@@ -48,6 +56,22 @@ class _Part(Reporter):
 
     def warning(self, message: str) -> None:
         self._whole.warning(message)
+
+
+class _Once(_Part):
+    def __init__(self, whole: Reporter, start: float, end: float, title: str) -> None:
+        super().__init__(whole, start, end, title)
+        self._given: set[str] = set()
+
+    def warning(self, message: str) -> None:
+        if message not in self._given:
+            self._given.add(message)
+            super().warning(message)
+
+
+class _Muted(_Part):
+    def warning(self, message: str) -> None:
+        pass
 
 
 class _Silent(Reporter):

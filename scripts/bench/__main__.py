@@ -10,6 +10,7 @@ from plugin_folder import ROOT
 
 # Imported only when run, and apart, since a child's peak memory starts from its parent's.
 STAGES = {
+    "map": "preparing.run_map",
     "loss": "loss.run",
     "prepare": "preparing.run",
     "crops": "training.run_crops",

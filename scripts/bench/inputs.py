@@ -17,10 +17,12 @@ from sicmix.formats.grid import Grid
 from sicmix.provenance import parse_time
 from sicmix.rasters.projections import LONLAT, transformer
 from sicmix.simulation.agencies import AGENCIES, draw_chart
+from sicmix.simulation.conditions import Conditions
 from sicmix.simulation.downloads import write_product, write_swath
 from sicmix.simulation.fields import Fields
 from sicmix.simulation.files import write_chart
-from sicmix.simulation.satellites import Conditions, brightness, sar_image
+from sicmix.simulation.radar import sar_image
+from sicmix.simulation.radiometer import brightness
 from sicmix.simulation.truth import invented_truth
 
 FULL, TENTH = (10_700, 10_500), (3_380, 3_320)
@@ -87,7 +89,8 @@ def _write(folder: Path, shape: tuple[int, int]) -> None:
     grid = Grid(_FRAME_CRS, -1_700_000, 600_000, 40, *shape)
     coarse = replace(grid, pixel_size=400, width=shape[0] // _REPEATS, height=shape[1] // _REPEATS)
     fields = Fields(coarse, np.random.default_rng(0))
-    truth, conditions = invented_truth(fields), Conditions.draw(fields)
+    truth = invented_truth(fields)
+    conditions = Conditions.draw(fields, truth)
     bands = {}
     for name, values in sar_image(fields, truth, conditions).items():
         values = np.nan_to_num(values, nan=float(np.nanmean(values))).astype(np.float32)
@@ -101,7 +104,9 @@ def _write(folder: Path, shape: tuple[int, int]) -> None:
     swath = write_swath(folder, coarse, brightness(fields, truth, conditions), _TIME, False)
     charts = [folder / f"{agency.name.lower()}_bench_20250306_pl_a.shp" for agency in AGENCIES]
     for chart, agency in zip(charts, AGENCIES):
-        write_chart(chart, *draw_chart(agency, fields, truth, 0), coarse.crs, agency.crs)
+        write_chart(
+            chart, *draw_chart(agency, fields, truth, conditions, 0), coarse.crs, agency.crs
+        )
     files = {"product": str(product), "amsr2": str(swath), "charts": list(map(str, charts))}
     (folder / "inputs.json").write_text(json.dumps(files))
 

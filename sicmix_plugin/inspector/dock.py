@@ -121,7 +121,7 @@ class InspectorDock(QgsDockWidget):
         if not self.along_a_line:
             return readout.heading(first)
         names = dict.fromkeys(escape(trace.pixel.prediction_name) for trace in self.traces)
-        mark = readout.SIMULATED_MARK * any(trace.pixel.simulated for trace in self.traces)
+        mark = readout.marks(self.traces)
         return " · ".join(filter(None, [f"<b>{last.kilometres:,.1f} km</b>", *names, mark]))
 
     def _caption(self) -> str:

@@ -8,11 +8,12 @@ from typing import Any
 
 from sicmix.distributions.dominance import sentence
 from sicmix.distributions.mixture import MixtureEnsemble
-from sicmix.formats.scene import UNITS
+from sicmix.formats.channels import describe_channels, unit_of
 from sicmix_plugin.inspector.colours import SourceColours
 from sicmix_plugin.inspector.traces import Trace
 
-SIMULATED_MARK = "<b style='color:#e06c00'>SIMULATED</b>"
+_SIMULATED_MARK = "<b style='color:#e06c00'>SIMULATED</b>"
+_FIRST_LOOK_MARK = "<b style='color:#d9472b'>FIRST LOOK, not for navigation</b>"
 _PLACES = {
     "land": "Land: nothing is predicted here.",
     "no data": "No data: the image, or one of the model's channels, is missing here.",
@@ -34,9 +35,15 @@ def heading(trace: Trace) -> str:
     parts = [
         f"<b>{trace.place}</b>",
         escape(pixel.prediction_name),
-        SIMULATED_MARK * pixel.simulated,
+        marks([trace]),
     ]
     return " · ".join(filter(None, parts))
+
+
+def marks(traces: Sequence[Trace]) -> str:
+    simulated = _SIMULATED_MARK * any(trace.pixel.simulated for trace in traces)
+    first_look = _FIRST_LOOK_MARK * any(trace.pixel.first_look for trace in traces)
+    return " · ".join(filter(None, [simulated, first_look]))
 
 
 def explanation(trace: Trace) -> str:
@@ -68,11 +75,12 @@ def readout(traces: Sequence[Trace], colours: SourceColours, narrow: bool = Fals
         ]
         parts.append(_table(("", "Model", "Charts"), rows))
     channels = [
-        f"{escape(name)}&nbsp;{value:.1f}&nbsp;{UNITS.get(name, '')}".replace("&nbsp;°", "°")
+        f"{escape(name)}&nbsp;{value:.1f}&nbsp;{unit_of(name)}".replace("&nbsp;°", "°")
         for name, value in (pixel.channels or {}).items()
         if value is not None
     ]
-    notes = [", ".join(channels), *map(escape, trace.values["cautions"])]
+    had = escape(f"The model had {describe_channels(pixel.inputs)} here.") if pixel.inputs else ""
+    notes = [", ".join(channels), had, *map(escape, trace.values["cautions"])]
     if isinstance(pixel.prediction, MixtureEnsemble):
         notes.append(_components(pixel.prediction))
     if pixel.prediction:

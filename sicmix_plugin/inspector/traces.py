@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from sicmix.pixel import Pixel
+from sicmix.provenance import FIRST_LOOK
 
 # Mid tones, which show on light and dark and are none of the agencies'. A letter goes with each.
 COMPARED_COLOUR = "#ee3377"
@@ -49,6 +50,7 @@ class Trace:
         row |= dict(zip(("longitude", "latitude"), self.lonlat))
         row |= {"status": pixel.status, "simulated": pixel.simulated}
         row["prediction"] = pixel.prediction_name
+        row |= {"notice": FIRST_LOOK} if pixel.first_look else {}
         figures = "mean median q05 q95 u_w u_b u_m total consensus t_w t_b d_src"
         row |= {f"{name}_percent": _percent(values.get(name)) for name in figures.split()}
         for label in values["labels"]:

@@ -90,7 +90,8 @@ def land_parameters() -> list[QgsProcessingParameterDefinition]:
             QgsProcessingParameterBoolean(
                 "WORLD_LAND", "Else take land from QGIS's world map", True
             ),
-            "That coastline is coarse, so what a chart labels stays sea.",
+            "That coastline is coarse, so what a chart labels stays sea. It is not used together "
+            "with the built-in one.",
         ),
     ]
 
@@ -100,7 +101,10 @@ def land_arguments(
 ) -> list[str]:
     if layer := algorithm.parameterAsVectorLayer(values, "LAND", context):
         return [f"--land={vector_file(layer, context)}"]
-    if not algorithm.parameterAsBoolean(values, "WORLD_LAND", context):
+    finer, wanted = (
+        algorithm.parameterAsBoolean(values, k, context) for k in ("COASTLINE", "WORLD_LAND")
+    )
+    if finer or not wanted:
         return []
     world = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
     if not world.is_file():

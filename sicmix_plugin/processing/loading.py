@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -18,7 +18,10 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QTimer
 
-from sicmix_plugin.map_groups import Entry, marked
+from sicmix.provenance import marks_text
+from sicmix_plugin.map_groups import MEAN_FILE, Entry
+
+Then = Callable[[QgsMapLayer], object]
 
 
 class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
@@ -27,9 +30,9 @@ class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
     # QGIS would call a collected one as the empty base class.
     waiting: set[_StyleBeside] = set()  # noqa: RUF012
 
-    def __init__(self, entry: Entry | None = None) -> None:
+    def __init__(self, entry: Entry | None = None, then: Then | None = None) -> None:
         super().__init__()
-        self._entry = entry
+        self._entry, self._then = entry, then
         self.waiting.add(self)
 
     def postProcessLayer(
@@ -38,7 +41,7 @@ class _StyleBeside(QgsProcessingLayerPostProcessorInterface):
         layer.loadDefaultStyle()
         layer.triggerRepaint()
         if self._entry:  # the layer may not be in the tree yet
-            QTimer.singleShot(0, partial(_arrange, layer.id(), self._entry))
+            QTimer.singleShot(0, partial(_arrange, layer.id(), self._entry, self._then))
         self.waiting.discard(self)
 
 
@@ -48,15 +51,17 @@ def load_group(
     fallback: str,
     entries: Sequence[Entry],
     taken: Collection[str],
+    then: Then | None = None,
 ) -> None:
     """Load layers of the output folder as a group, the first on top.
 
     `fallback` names the group of a temporary folder.
     Processing would add to a group whose name is `taken`.
+    `then` is called with the concentration layer, once that is on the map.
     """
     folder, hints = Path(result["out"]), QgsProcessingUtils.LayerHint
     name = fallback if folder.name == "OUTPUT" else folder.name
-    names = (marked(f"{name} {n}" if n > 1 else name, result["simulated"]) for n in count(1))
+    names = ((f"{name} {n}" if n > 1 else name) + _marks(result) for n in count(1))
     group = next(name for name in names if name not in taken)
     for position, entry in enumerate(entries):
         file, hint = (
@@ -67,7 +72,8 @@ def load_group(
         details.forceName = True
         details.groupName, details.layerSortKey = group, -position
         context.addLayerToLoadOnCompletion(file, details)
-        context.layerToLoadOnCompletionDetails(file).setPostProcessor(_StyleBeside(entry))
+        styler = _StyleBeside(entry, then if entry.file == MEAN_FILE else None)
+        context.layerToLoadOnCompletionDetails(file).setPostProcessor(styler)
 
 
 def style_output(context: QgsProcessingContext, result: dict[str, Any]) -> None:
@@ -75,10 +81,16 @@ def style_output(context: QgsProcessingContext, result: dict[str, Any]) -> None:
     if context.willLoadLayerOnCompletion(result["out"]):
         details = context.layerToLoadOnCompletionDetails(result["out"])
         details.setPostProcessor(_StyleBeside())
-        if result["simulated"]:
-            details.name, details.forceName = marked(details.name, True), True
+        if marks := _marks(result):
+            details.name, details.forceName = details.name + marks, True
 
 
-def _arrange(layer_id: str, entry: Entry) -> None:
+def _marks(result: dict[str, Any]) -> str:
+    return marks_text(result["simulated"], result.get("first_look", False))
+
+
+def _arrange(layer_id: str, entry: Entry, then: Then | None) -> None:
     if node := QgsProject.instance().layerTreeRoot().findLayer(layer_id):
         entry.arrange(node)
+        if then:
+            then(node.layer())

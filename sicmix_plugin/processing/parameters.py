@@ -40,6 +40,14 @@ def folder_parameter(
     return described(parameter, help, advanced)
 
 
+def model_parameter(default: str | None = None) -> QgsProcessingParameterDefinition:
+    parameter = folder_parameter(
+        "MODEL", "Model", "A trained model's folder, starter or nasa-team."
+    )
+    parameter.setDefaultValue(default)
+    return parameter
+
+
 def files_parameter(
     key: str, title: str, help: str, optional: bool = False
 ) -> QgsProcessingParameterDefinition:

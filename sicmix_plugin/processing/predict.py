@@ -16,7 +16,12 @@ from sicmix.settings import BatchSettings, PredictSettings
 from sicmix_plugin.map_groups import prediction_entries
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.loading import load_group
-from sicmix_plugin.processing.parameters import Values, folder_parameter, scene_parameters
+from sicmix_plugin.processing.parameters import (
+    Values,
+    folder_parameter,
+    model_parameter,
+    scene_parameters,
+)
 
 _OUTPUTS = {**LAYER_TITLES, DOMINANT: DOMINANT_TITLE}
 
@@ -36,7 +41,7 @@ class Predict(CommandAlgorithm):
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         return [
-            folder_parameter("MODEL", "Model", "From Train ensemble."),
+            model_parameter(),
             folder_parameter("SCENE", "Scene", "From Prepare scene."),
         ]
 
@@ -71,7 +76,7 @@ class PredictAll(CommandAlgorithm):
     group_name = "Maps"
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
-        return [folder_parameter("MODEL", "Model", "From Train ensemble."), *scene_parameters()]
+        return [model_parameter(), *scene_parameters()]
 
     def destination(self) -> QgsProcessingParameterDefinition:
         self.addOutput(QgsProcessingOutputNumber("PROBLEM_COUNT", "Scenes that failed"))

@@ -31,7 +31,7 @@ class PrepareScene(CommandAlgorithm):
     the agencies' intervals beside a prediction.
 
     Without a pixel size, the scene has 40 m for Sentinel-1, or keeps that of a GeoTIFF. A model
-    works only at the pixel size that it was trained at.
+    resamples it to its own.
     """
 
     command, title, settings = "prepare", "Prepare scene", PrepareSettings

@@ -12,6 +12,7 @@ from sicmix_plugin.processing.agreement import Agreement
 from sicmix_plugin.processing.algorithm import CommandAlgorithm
 from sicmix_plugin.processing.evaluate import Evaluate
 from sicmix_plugin.processing.harmonize import HarmonizeCharts
+from sicmix_plugin.processing.map import MapIce
 from sicmix_plugin.processing.match import MatchArchive
 from sicmix_plugin.processing.predict import Predict, PredictAll
 from sicmix_plugin.processing.prepare import PrepareScene
@@ -38,6 +39,7 @@ class Provider(QgsProcessingProvider):
             TrainEnsemble(),
             Evaluate(),
             CheckWorker(),
+            MapIce(),
             Predict(),
             PredictAll(),
             InspectPoint(),

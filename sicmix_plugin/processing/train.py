@@ -27,6 +27,9 @@ class TrainEnsemble(CommandAlgorithm):
     A catalogue brings its own training and validation scenes. To queue several runs and watch
     their curves, use Raster > SICMix > Models.
 
+    For real work, fine-tune starter, or choose the preset regional. A tuned model is scored beside
+    the one that it started from.
+
     Each member keeps the epoch with the lowest error on the validation scenes. A cancelled run
     leaves its checkpoints beside the model: run it again with Resume ticked.
     """
@@ -36,7 +39,7 @@ class TrainEnsemble(CommandAlgorithm):
 
     def inputs(self) -> list[QgsProcessingParameterDefinition]:
         validating = "Scenes that are not trained on, and pick each member's best epoch."
-        kept = "Its method, channels and members are kept."
+        kept = "A model's folder, or starter. Its method, channels and members are kept."
         return [
             *scene_parameters(),
             files_parameter("VALIDATION", "Validation scenes", validating, optional=True),

@@ -7,16 +7,23 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import QFormLayout, QGroupBox, QLabel
 
 from sicmix.errors import InputError
 from sicmix.formats.catalogue import SPLITS, is_catalogue, scene_folders
+from sicmix.formats.channels import RADIOMETER, names_from
 from sicmix.formats.manifest import read_manifest
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix_plugin.dialogs.widgets import Message, folder_field
 
 _TITLES = dict(zip(SPLITS, ("Training", "Validation", "Test")))
+_LAST_SCENES = "sicmix/training_scenes"
+
+
+def remember_scenes(path: str) -> None:
+    """The dialog starts with these the next time."""
+    QgsSettings().setValue(_LAST_SCENES, path)
 
 
 class DataBox(QGroupBox):
@@ -24,7 +31,8 @@ class DataBox(QGroupBox):
 
     def __init__(self) -> None:
         super().__init__("Data")
-        self.scenes = folder_field(hint="A catalogue, or a folder of scenes")
+        last = QgsSettings().value(_LAST_SCENES, "", type=str)
+        self.scenes = folder_field(last, hint="A catalogue, or a folder of scenes")
         self.validation = folder_field(hint="Optional. A catalogue has its own")
         self.summaries = {split: Message() for split in SPLITS}
         self._titles = {split: QLabel(f"<b>{title}</b>") for split, title in _TITLES.items()}
@@ -41,7 +49,7 @@ class DataBox(QGroupBox):
 
     @property
     def has_amsr2(self) -> bool:
-        return any(AMSR2_CHANNELS[0] in scene["channels"] for scene in self.splits.get("train", ()))
+        return any(names_from(RADIOMETER, s["channels"]) for s in self.splits.get("train", ()))
 
     def parameters(self) -> dict[str, Any]:
         if self.problem:

@@ -20,18 +20,23 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from sicmix.errors import InputError
+from sicmix.formats.model import STARTER
 from sicmix.methods import METHODS
 from sicmix.settings import PRESETS, TrainSettings
+from sicmix.settings.models import FINE_TUNING_RATE, REGIONAL
 from sicmix_plugin.dialogs import widgets
 from sicmix_plugin.dialogs.widgets import Message, SettingsForm, button, row
 from sicmix_plugin.jobs import set_working_folder, working_folder
 from sicmix_plugin.training import library, runs
-from sicmix_plugin.training.data_box import DataBox
+from sicmix_plugin.training.data_box import DataBox, remember_scenes
 from sicmix_plugin.training.speeds import Speeds
 
 _SETTINGS = TrainSettings.described()
 _LISTS = {"components": "2", "matching_weight": "1", "members": "3"}
-_FINE_TUNING_RATE = 0.1  # of the preset's
+_ADVICE = (
+    "For real work, regional is the recommended preset. With fewer than some dozens of scenes, "
+    "fine-tune starter instead."
+)
 
 
 class TrainingForm(QWidget):
@@ -51,6 +56,7 @@ class TrainingForm(QWidget):
             name: QLineEdit(text, textChanged=self.refresh) for name, text in _LISTS.items()
         }
         self.main = SettingsForm({name: _SETTINGS[name] for name in ("preset", "device")})
+        self.main.editors["preset"].setCurrentText(REGIONAL)
         self.more = SettingsForm(
             {k: s for k, s in _SETTINGS.items() if s.advanced and k not in _LISTS}
         )
@@ -72,10 +78,9 @@ class TrainingForm(QWidget):
         self._grid.setVisible(base is None)
         self._tuning.setVisible(base is not None)
         if base:
-            size = base.manifest["inputs"]["pixel_size"]
             self._base_note.say(
-                f"A copy of {base.path.name} learns from these scenes, which must have pixels of "
-                f"{size:g} m. It keeps its method, inputs and members."
+                f"A copy of {base.path.name} learns from these scenes, and is then scored beside "
+                "it. It keeps its method, inputs and members."
             )
             self.main.editors["preset"].setCurrentText(
                 base.manifest["provenance"]["settings"]["preset"]
@@ -84,6 +89,7 @@ class TrainingForm(QWidget):
 
     def refresh(self, *_: object) -> None:
         self.inputs["all"].setEnabled(self.data.has_amsr2 or not self.data.splits)
+        self.more.editors["cell_size"].setPlaceholderText("automatic")
         for name, value in self._preset().items():
             self.more.editors[name].setPlaceholderText(f"{value:g}" if name != "widths" else value)
         try:
@@ -105,7 +111,7 @@ class TrainingForm(QWidget):
 
     def _preset(self) -> dict[str, Any]:
         preset = dict(PRESETS[self.main.values()["preset"]])
-        preset["learning_rate"] *= _FINE_TUNING_RATE if self.base else 1
+        preset["learning_rate"] *= FINE_TUNING_RATE if self.base else 1
         return preset
 
     def _planned(self) -> dict[str, dict[str, Any]]:
@@ -141,7 +147,8 @@ class TrainingForm(QWidget):
             self.summary.say("Choose a folder to keep the models under.", True)
             return
         set_working_folder(self.folder.filePath())
-        data = self.data.parameters() | ({"START_FROM": str(self.base.path)} if self.base else {})
+        remember_scenes(self.data.scenes.filePath())
+        data = self.data.parameters() | ({"START_FROM": self.base.argument} if self.base else {})
         tested = bool(self.data.splits["test"])
         self.submitted.emit(
             [
@@ -165,6 +172,11 @@ class TrainingForm(QWidget):
             editor.setToolTip(f"{_SETTINGS[name].help} List several with spaces between.")
             grid.addRow(_SETTINGS[name].label, editor)
         grid.addRow(Message("List several values with spaces between, as in 2 3."))
+        grid.addRow(Message(_ADVICE))
+        tune = button(
+            "Fine-tune starter instead", lambda: self.start_from(library.built_in(STARTER))
+        )
+        grid.addRow(row(tune, None))
         self._tuning = QGroupBox("Fine-tuning")
         tuning = QVBoxLayout(self._tuning)
         tuning.addWidget(self._base_note)

@@ -12,7 +12,7 @@ from qgis.core import QgsSettings
 
 from sicmix.errors import InputError
 from sicmix.formats.manifest import read_manifest, stored_kind
-from sicmix.formats.model import validation_error
+from sicmix.formats.model import BUILT_IN, BUILT_IN_FOLDER, NASA_TEAM, validation_error
 from sicmix_plugin.jobs import working_folder
 
 _ELSEWHERE = "sicmix/models_elsewhere"
@@ -25,9 +25,23 @@ class Entry:
     evaluation: Mapping[str, Any] | None
 
     @property
+    def is_built_in(self) -> bool:
+        return self.path.parent == BUILT_IN_FOLDER
+
+    @property
+    def is_formula(self) -> bool:
+        return self.manifest["network"] == NASA_TEAM
+
+    @property
+    def argument(self) -> str:
+        """What names it to a command. A built-in model's path changes with the plugin's."""
+        return self.path.name if self.is_built_in else str(self.path)
+
+    @property
     def scores(self) -> dict[str, float | None]:
         tested = self.evaluation["overall"] if self.evaluation else {}
-        return {"val_mae": validation_error(self.manifest), **tested}
+        # starter was validated on its own simulation, which must not pass for the user's scenes.
+        return {"val_mae": None if self.is_built_in else validation_error(self.manifest), **tested}
 
 
 def models_folder() -> Path:
@@ -35,7 +49,12 @@ def models_folder() -> Path:
 
 
 def scores_folder(model: Path) -> Path:
-    return model.with_name(model.name + ".scores")
+    parent = models_folder() if model.parent == BUILT_IN_FOLDER else model.parent
+    return parent / f"{model.name}.scores"
+
+
+def built_in(name: str) -> Entry:
+    return _entry(BUILT_IN_FOLDER / name)
 
 
 def remember(model: Path) -> None:
@@ -46,7 +65,10 @@ def remember(model: Path) -> None:
 def find_models() -> tuple[list[Entry], list[str]]:
     """The models, and why any could not be read."""
     entries, problems = [], []
-    for path in dict.fromkeys([*sorted(models_folder().glob("*")), *map(Path, _elsewhere())]):
+    shipped = (BUILT_IN_FOLDER / name for name in BUILT_IN)
+    for path in dict.fromkeys(
+        [*shipped, *sorted(models_folder().glob("*")), *map(Path, _elsewhere())]
+    ):
         try:
             if stored_kind(path) == "model":
                 entries.append(_entry(path))

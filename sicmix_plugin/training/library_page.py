@@ -17,8 +17,9 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import RADIOMETER, SAR, names_from
 from sicmix.formats.manifest import read_manifest
-from sicmix.formats.scene import AMSR2_CHANNELS
+from sicmix.formats.model import MASKED
 from sicmix.methods import METHODS
 from sicmix.scores import in_table_unit
 from sicmix_plugin.dialogs import widgets
@@ -52,6 +53,7 @@ class LibraryPage(QWidget):
         self.predict = button("Predict with this…", lambda: self._open("predict"))
         self.tune = button("Fine-tune this…", lambda: self.fine_tune.emit(self.selected))
         self._actions = [
+            button("Map ice with this…", lambda: self._open("map")),
             self.predict,
             self.tune,
             button("Score on other scenes…", lambda: self._open("evaluate")),
@@ -81,9 +83,7 @@ class LibraryPage(QWidget):
         tests = {
             frozenset(s["scene"] for s in e.evaluation["scenes"]) for e in entries if e.evaluation
         }
-        note = (
-            "MAE is in tenths." if entries else f"No model lies in {library.models_folder()} yet."
-        )
+        note = f"MAE is in tenths. Your own models are kept in {library.models_folder()}."
         if len(tests) > 1:
             note += " These models were tested on different scenes, so not all can be compared."
         self.note.say("\n".join([note, *problems]), bool(problems))
@@ -92,11 +92,12 @@ class LibraryPage(QWidget):
     def _show_selected(self) -> None:
         for action in self._actions:
             action.setEnabled(self.selected is not None)
+        self.tune.setEnabled(self.selected is not None and not self.selected.is_formula)
         self.details.setHtml(_details(self.selected) if self.selected else "")
 
     def _open(self, command: str) -> None:
         if entry := self.selected:
-            values: dict[str, object] = {"MODEL": str(entry.path)}
+            values: dict[str, object] = {"MODEL": entry.argument}
             if command == "evaluate" and not entry.evaluation:
                 values["OUTPUT"] = str(library.scores_folder(entry.path))
             open_algorithm(command, values).algorithmFinished.connect(self.refresh)
@@ -118,33 +119,41 @@ class LibraryPage(QWidget):
 def _cells(entry: Entry) -> list[str]:
     model, scores = entry.manifest, entry.scores
     channels, method = model["inputs"]["channels"], METHODS.get(model["method"])
-    weight = model["provenance"]["settings"]["matching_weight"]
-    kind = "simulated " * model["simulated"]
+    sensors = {"SAR": SAR, "AMSR2": RADIOMETER}
+    learned = f"{len(model['scenes']['train'])} {'simulated ' * model['simulated']}scenes"
+    if entry.is_built_in:
+        learned = "nothing: a formula" if entry.is_formula else "simulation"
     figures = (in_table_unit(name, scores.get(name)) for name in _SCORES)
     return [
         entry.path.name,
         model["method"],
-        "SAR + AMSR2" if set(channels) & set(AMSR2_CHANNELS) else "SAR",
+        " + ".join(name for name, source in sensors.items() if names_from(source, channels)),
         str(model["components"]) if method and method.kind == "beta-mixture" else "",
-        f"{weight:g}" if method and method.matching else "",
+        f"{model['provenance']['settings']['matching_weight']:g}"
+        if method and method.matching
+        else "",
         str(len(model["members"])),
-        f"{len(model['scenes']['train'])} {kind}scenes",
+        learned,
         *("" if figure is None else f"{figure:.3f}" for figure in figures),
     ]
 
 
 def _details(entry: Entry) -> str:
     model, evaluation = entry.manifest, entry.evaluation
-    inputs, record = model["inputs"], model["provenance"]
+    inputs, record = model["inputs"], model.get("provenance")
     sensors = [name for names in model["sensors"].values() for name in names]
+    size = f", at {inputs['pixel_size']:g} m" if inputs["pixel_size"] else ""
     facts = {
-        "Reads": f"{', '.join(inputs['channels'])}, at {inputs['pixel_size']:g} m",
+        "Reads": ", ".join(inputs["channels"]) + size,
+        "Needs": f"only {inputs['channels'][0]}" if inputs["encoding"] == MASKED else "",
         "Sensors": ", ".join(sensors),
         "Agencies": ", ".join(model["sources"]),
         "Trained on": ", ".join(scene["name"] for scene in model["scenes"]["train"]),
         "Tested on": ", ".join(row["scene"] for row in evaluation["scenes"]) if evaluation else "",
         "Fine-tuned from": model["started_from"]["name"] if model["started_from"] else "",
-        "Made": f"{record['created'][:10]}, with the preset {record['settings']['preset']}",
+        "Beside its parent": str(model.get("comparison", {}).get("message", "")),
+        "Made": record
+        and f"{record['created'][:10]}, with the preset {record['settings']['preset']}",
         "Cautions": " ".join((evaluation or model)["cautions"]),
     }
     cells = (f"<td><nobr><b>{k}</b></nobr></td><td>{escape(v)}</td>" for k, v in facts.items() if v)

@@ -7,6 +7,7 @@ import json
 from qgis.core import QgsSettings
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
+from sicmix.settings import PRESETS
 from sicmix_plugin import worker
 from sicmix_plugin.jobs import Job
 
@@ -19,7 +20,9 @@ class Speeds(QObject):
     def __init__(self) -> None:
         super().__init__()
         self.problems: dict[str, str] = {}
-        self._known = json.loads(QgsSettings().value(_SETTING, "{}", type=str))
+        stored = json.loads(QgsSettings().value(_SETTING, "{}", type=str))
+        # What was measured before a preset existed is measured again.
+        self._known = {key: speeds for key, speeds in stored.items() if set(PRESETS) <= set(speeds)}
         self._asked: set[str] = set()
 
     def of(self, device: str) -> dict[str, float] | None:

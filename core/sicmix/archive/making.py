@@ -12,7 +12,6 @@ import numpy as np
 
 from sicmix.archive.findings import FILE_FAULTS, reason_for
 from sicmix.formats.grid import Grid
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.outputs.staging import staged_folder
 from sicmix.rasters.sphere import Caps
 from sicmix.reporting import SILENT, Reporter
@@ -45,6 +44,7 @@ class _Tolerated(Brightness):
     def __init__(self, path: Path, report: Callable[[str, str], None]) -> None:
         self._file, self._report = open_brightness(path, SILENT), report
         self.path, self.sensor = path, self._file.sensor
+        self.channels = self._file.channels
         self.time, self.simulated = self._file.time, self._file.simulated
 
     def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
@@ -52,7 +52,7 @@ class _Tolerated(Brightness):
             return self._file.read(grid)
         except FILE_FAULTS as error:
             self._report(str(self.path), reason_for(self.path, error))
-            return np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan), None
+            return np.full((len(self.channels), grid.height, grid.width), np.nan), None
 
     def reach(self) -> Caps:
         return self._file.reach()

@@ -105,6 +105,6 @@ def _warn_of_gaps(records: list[Record], amsr2_given: bool, reporter: Reporter) 
     sizes = sorted({record["pixel_size"] for record in records})
     if sizes[-1] > 1.01 * sizes[0]:
         reporter.warning(
-            f"The scenes' pixels range from {sizes[0]:g} to {sizes[-1]:g} m, and a model works at "
-            "one size. Run again with --pixel-size and --overwrite."
+            f"The scenes' pixels range from {sizes[0]:g} to {sizes[-1]:g} m, "
+            "so training will resample some of them."
         )

@@ -40,6 +40,8 @@ class Updater:
         self._present = {finding.key for finding in survey.found}
         self._paths = {finding.paths[0] for finding in survey.found}
         self._land_input = {f"land {land.key} {settings.coarse_land}": "--land"} if land else {}
+        if settings.coastline:
+            self._land_input[f"coastline {settings.coarse_land}"] = "--coastline"
         self.prepared: list[str] = []
         self.current: set[str] = set()  # the images that have their scene
 
@@ -120,4 +122,6 @@ class Updater:
         """Neither moved, nor replaced by a newer version."""
         if path == "--land":
             return self._land is None
+        if path == "--coastline":
+            return not self._settings.coastline
         return key not in self._present and path not in self._paths

@@ -16,7 +16,7 @@ from pyproj import CRS
 
 from sicmix.charts.shapefiles import check_shapefile
 from sicmix.errors import InputError, WriteError
-from sicmix.provenance import SIMULATED
+from sicmix.provenance import NOTICE, SIMULATED
 
 _IN_ONE_FILE = {".gpkg": "GPKG", ".geojson": "GeoJSON"}
 
@@ -28,10 +28,12 @@ def write_layer(
     columns: Mapping[str, Sequence[Any] | np.ndarray],
     crs: str,
     simulated: bool = False,
+    notice: str | None = None,
     **options: Any,
 ) -> None:
     """In the format that the name's ending gives. A column that is a list holds text."""
     columns = {**columns, **({SIMULATED: ["yes"] * len(shapes)} if simulated else {})}
+    columns |= {NOTICE: [notice] * len(shapes)} if notice else {}
     write = partial(
         pyogrio.raw.write,
         geometry=shapely.to_wkb(shapes),

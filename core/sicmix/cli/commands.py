@@ -8,9 +8,11 @@ import sicmix
 from sicmix import settings
 from sicmix.cli import products, summaries
 from sicmix.cli.arguments import Run, add_repeated, add_settings, add_writing
+from sicmix.formats.model import STARTER
 
 _SAR_HELP = "a Sentinel-1 GRD product, an AI4Arctic scene, or calibrated GeoTIFFs"
 _SCENES_HELP = "a scene, a folder of them, or a catalogue"
+_MODEL_HELP = "a folder that train wrote, or starter or nasa-team"
 _LAND_HELP = "polygons of land, besides those in the charts"
 _CHART_HELP = "an ice chart, or SOURCE=path to name its source"
 
@@ -32,6 +34,20 @@ def build_parser() -> ArgumentParser:
             help="speak in JSON lines, and stop when standard input closes (for the plugin)",
         )
     return parser
+
+
+def _map(parser: ArgumentParser) -> Run:
+    """Go from a download to concentration, uncertainties, ice edge and draft chart."""
+    help = "files or folders with one SAR image, and any AMSR2 data and ice charts"
+    parser.add_argument("paths", nargs="+", metavar="PATH", help=help)
+    help = f"{_MODEL_HELP}; by default {STARTER}"
+    parser.add_argument("--model", default=STARTER, metavar="MODEL", help=help)
+    help = "polygons of land, in place of the built-in coastline"
+    parser.add_argument("--land", metavar="FILE", help=help)
+    common = add_writing(parser, "PREDICTION", "the folder to write", settings.MapSettings)
+    return lambda o, reporter: sicmix.map(
+        o.paths, model=o.model, land=o.land, **common(o, reporter)
+    )
 
 
 def _describe(parser: ArgumentParser) -> Run:
@@ -87,7 +103,7 @@ def _train(parser: ArgumentParser) -> Run:
     """Train an ensemble on prepared scenes."""
     parser.add_argument("scenes", nargs="+", metavar="SCENE", help=_SCENES_HELP)
     add_repeated(parser, "--val", "SCENE", "a scene that picks each member's best epoch")
-    help = "fine-tune this model, keeping its method, channels and members"
+    help = "fine-tune this model, such as starter, keeping its method, channels and members"
     parser.add_argument("--start-from", metavar="MODEL", help=help)
     parser.add_argument("--resume", action="store_true", help="go on from the last checkpoint")
     common = add_writing(parser, "MODEL", "the folder to write", settings.TrainSettings)
@@ -98,7 +114,7 @@ def _train(parser: ArgumentParser) -> Run:
 
 def _predict(parser: ArgumentParser) -> Run:
     """Predict concentration and its three uncertainties over a scene."""
-    parser.add_argument("model", metavar="MODEL", help="a folder that train wrote")
+    parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
     parser.add_argument("scene", metavar="SCENE", help="a folder that prepare wrote")
     common = add_writing(parser, "PREDICTION", "the folder to write", settings.PredictSettings)
     return lambda o, reporter: sicmix.predict(o.model, o.scene, **common(o, reporter))
@@ -106,7 +122,7 @@ def _predict(parser: ArgumentParser) -> Run:
 
 def _predict_all(parser: ArgumentParser) -> Run:
     """Predict every scene of a folder or a catalogue that is not done yet."""
-    parser.add_argument("model", metavar="MODEL", help="a folder that train wrote")
+    parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
     parser.add_argument("scenes", nargs="+", metavar="SCENE", help=_SCENES_HELP)
     common = add_writing(parser, "FOLDER", "the folder to add them to", settings.BatchSettings)
     return lambda o, reporter: sicmix.predict_all(o.model, o.scenes, **common(o, reporter))
@@ -114,7 +130,7 @@ def _predict_all(parser: ArgumentParser) -> Run:
 
 def _evaluate(parser: ArgumentParser) -> Run:
     """Score a model on held-out scenes."""
-    parser.add_argument("model", metavar="MODEL", help="a folder that train wrote")
+    parser.add_argument("model", metavar="MODEL", help=_MODEL_HELP)
     parser.add_argument("scenes", nargs="+", metavar="SCENE", help=_SCENES_HELP)
     help = "a folder for all the scores"
     common = add_writing(parser, "FOLDER", help, settings.EvaluateSettings, required=False)
@@ -171,6 +187,7 @@ def _check(parser: ArgumentParser) -> Run:
 
 
 _COMMANDS = (
+    _map,
     _describe,
     _unpack,
     _harmonize,

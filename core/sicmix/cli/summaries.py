@@ -5,7 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from sicmix.formats.scene import UNITS
+from sicmix.formats.channels import describe_channels, unit_of
+from sicmix.provenance import marks_text
 from sicmix.scores import HEADLINES, is_in_tenths
 
 Result = dict[str, Any]
@@ -50,7 +51,7 @@ def match(result: Result) -> str:
         f"  Splits: {splits}",
         f"  Scenes by agency: {sources or 'none'}",
     ]
-    return "\n".join(lines + _reasons(result, most_skipped=10))
+    return "\n".join(lines + _reasons(result, 10, "The others are listed in catalogue.json."))
 
 
 def harmonize(result: Result) -> str:
@@ -79,7 +80,8 @@ def train(result: Result) -> str:
     text = f"{_wrote(result)}: {result['members']} × {result['method']}"
     text += f" on {', '.join(result['channels'])}"
     error = result["val_mae"]
-    return text if error is None else f"{text}; validation MAE {10 * error:.3f} tenths"
+    text += "" if error is None else f"; validation MAE {10 * error:.3f} tenths"
+    return f"{text}\n  {result['comparison']['message']}" if result["comparison"] else text
 
 
 def predict(result: Result) -> str:
@@ -88,6 +90,19 @@ def predict(result: Result) -> str:
         precision = result["computed"]["precision"]
         text += f" in {precision}, which moves the mean by {10 * shift:.3f} tenths"
     return text
+
+
+def map(result: Result) -> str:
+    scene, edge_km = result["scene"], result["edge"]["levels"][1]["length_km"]
+    charts = f"; charted by {', '.join(scene['sources'])}" if scene["sources"] else ""
+    lines = [
+        f"{_wrote(result)}: {_size(result)}, by the model {result['model']['name']}",
+        f"  Read: {describe_channels(scene['channels'])}{charts}",
+        f"  Draft chart: {result['draft']['out']}, with "
+        f"{sum(result['draft']['polygons'].values())} polygon(s)",
+        f"  Ice edge: {result['edge']['out']}, {edge_km:,.0f} km long",
+    ]
+    return "\n".join(lines + _reasons(result, 10, "The others are listed with --json."))
 
 
 def predict_all(result: Result) -> str:
@@ -138,6 +153,11 @@ def evaluate(result: Result) -> str:
             ends = " to ".join(f"{factor * end:.3f}" for end in result["intervals"].get(name, ()))
             interval = f"  (95%: {ends})" if ends else ""
             lines.append(f"  {title:<28}{factor * overall[name]:7.3f}{interval}")
+    if yardstick := result["yardstick"]:
+        lines.append(
+            f"  NASA Team's MAE is {10 * yardstick['mae']:.3f} tenths and this model's "
+            f"{10 * yardstick['model_mae']:.3f}, on the {yardstick['pixels']:,} pixels with AMSR2"
+        )
     return "\n".join(lines)
 
 
@@ -169,7 +189,7 @@ def inspect(points: list[Result]) -> str:
             lines.append("  model: " + _percents(point["prediction"], "mean", "u_w", "u_b", "u_m"))
         present = {k: v for k, v in (point["channels"] or {}).items() if v is not None}
         if present:
-            lines.append("  " + ", ".join(f"{k} {v:.1f} {UNITS[k]}" for k, v in present.items()))
+            lines.append("  " + ", ".join(f"{k} {v:.1f} {unit_of(k)}" for k, v in present.items()))
         lines += [f"  {caution}" for caution in point["cautions"]]
     return "\n".join(lines)
 
@@ -195,7 +215,7 @@ def _chart(chart: Result) -> str:
     return f"{chart['source']}, {time}, field {chart['field']} as {codes}, {count} polygons"
 
 
-def _reasons(result: Result, most_skipped: int | None = None) -> list[str]:
+def _reasons(result: Result, most_skipped: int | None = None, others: str = "") -> list[str]:
     lines = []
     for key, title, most in (
         ("problems", "Unusable", None),
@@ -205,7 +225,7 @@ def _reasons(result: Result, most_skipped: int | None = None) -> list[str]:
             lines += [f"{title} ({len(result[key])}):"]
             lines += [f"  {entry['reason']}" for entry in result[key][:most]]
         if most and len(result[key]) > most:
-            lines.append("  The others are listed in catalogue.json.")
+            lines.append(f"  {others}")
     return lines
 
 
@@ -218,7 +238,7 @@ def _wrote(result: Result) -> str:
 
 
 def _mark(result: Result) -> str:
-    return " (simulated)" if result["simulated"] else ""
+    return marks_text(result["simulated"], result.get("first_look", False))
 
 
 def _size(result: Result) -> str:

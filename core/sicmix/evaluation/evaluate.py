@@ -11,12 +11,14 @@ from sicmix.evaluation.gathering import SceneScores
 from sicmix.evaluation.pooling import pooled
 from sicmix.evaluation.report import write_evaluation_report
 from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
+from sicmix.formats.model import model_folder
 from sicmix.models.stored import Model
 from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance
 from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
 from sicmix.reports.document import REPORT_FILE
+from sicmix.scenes.resampling import at_pixel_size
 from sicmix.scenes.scene import Scene, find_scenes, with_sources
 from sicmix.settings import EvaluateSettings, PredictSettings
 
@@ -34,7 +36,9 @@ def evaluate(
 ) -> dict[str, Any]:
     """Return the scores as fractions, and write them to the folder `out` if there is one.
 
-    Of a catalogue, the scenes of `settings.split` are scored.
+    Of a catalogue, the scenes of `settings.split` are scored, at the model's pixel size. `model` is
+    a folder, `starter` or `nasa-team`. The key `yardstick` has NASA Team's `mae` and the model's
+    own as `model_mae`, on the pixels with AMSR2, and is None where there are none.
     """
     scenes = as_paths(scenes)
     settings = settings or EvaluateSettings()
@@ -42,7 +46,7 @@ def evaluate(
         return {"out": None, "report": None, **_scores(Model(model), scenes, settings, reporter)}
     with staged_folder(out, "evaluation", overwrite) as folder:
         scores = _scores(Model(model), scenes, settings, reporter)
-        inputs = {"model": str(Path(model).absolute()), "scenes": list(map(str, scenes))}
+        inputs = {"model": str(model_folder(model).absolute()), "scenes": list(map(str, scenes))}
         write_manifest(folder, "evaluation", {**scores, "provenance": provenance(inputs, settings)})
         write_evaluation_report(folder, scores)
     return {"out": str(out), "report": str(Path(out, REPORT_FILE)), **scores}
@@ -61,6 +65,7 @@ def _scores(
     for caution in cautions:
         reporter.warning(caution)
 
+    scenes = [at_pixel_size(scene, model.inputs.pixel_size) for scene in scenes]
     chance = settings.sample / sum(scene.labelled_pixels for scene in scenes)
     predicting, scored = PredictSettings(device=settings.device), []
     with bounded_cache(megabytes=64):
@@ -75,8 +80,9 @@ def _scores(
             "Check the AMSR2 coverage."
         )
     return {
-        "simulated": model.manifest["simulated"] or any(scene.simulated for scene in scenes),
-        "model": {"name": model.path.resolve().name, "id": model.manifest["id"]},
+        "simulated": model.marks_simulated or any(scene.simulated for scene in scenes),
+        "first_look": model.first_look,
+        "model": {"name": model.name, "id": model.manifest["id"]},
         "method": model.method,
         "cautions": cautions,
         **pooled(scored, settings.resamples, settings.seed, reporter.part(0.9, 1)),
@@ -86,9 +92,9 @@ def _scores(
 def _scorable(model: Model, scenes: list[Scene]) -> tuple[list[Scene], list[str]]:
     """The scenes that the model can be scored on, and what a reader of the scores should know."""
     labelled = [scene for scene in scenes if scene.labelled_pixels]
-    usable = [scene for scene in labelled if set(model.inputs.channels) <= set(scene.channels)]
+    usable = [scene for scene in labelled if set(model.inputs.required) <= set(scene.channels)]
     for scene in usable or labelled:
-        model.inputs.check(scene, f"the model {model.path}")
+        model.inputs.check(scene, f"the model {model.name}")
     cautions = []
     if left_out := [scene.path.name for scene in scenes if scene not in usable]:
         cautions.append(

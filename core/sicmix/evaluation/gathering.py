@@ -11,6 +11,7 @@ from sicmix.distributions.ensemble import Ensemble
 from sicmix.evaluation import totals
 from sicmix.evaluation.edges import BANDS, EdgeBands
 from sicmix.evaluation.sample import Columns, joined, pixel_columns
+from sicmix.evaluation.yardstick import yardstick_sums
 from sicmix.formats.grid import Window
 from sicmix.formats.scene import Status
 from sicmix.intervals import distinct_sets, mean_of_present
@@ -36,18 +37,23 @@ class SceneScores:
         seed: int,
         reporter: Reporter,
     ) -> None:
-        """`chance` is that of a pixel being sampled."""
+        """`scene` has the model's pixel size. `chance` is that of a pixel being sampled."""
         self.scene = scene
         keys = (None, *scene.table.sources)
         self.sums = {key: totals.added([]) for key in keys}
         self.member_errors = np.zeros(len(model.manifest["members"]))
         self.floor = np.zeros((3, len(BANDS)))  # pixels with two sources; their floor; their error
+        self.yardstick = np.zeros(4)
         parts: dict[str | None, list[Columns]] = {key: [] for key in keys}
         with closing(scene):
             bands = EdgeBands(scene)
             for window, kept, ensemble, sets, rows in _tiles(model, scene, settings, reporter):
                 lower, upper = scene.table.bounds(sets)
-                self._add(ensemble, (lower + upper) / 2, rows, bands.over(window)[kept])
+                midpoints = (lower + upper) / 2
+                self._add(ensemble, midpoints, rows, bands.over(window)[kept])
+                if not model.is_formula:
+                    mean, label = ensemble.member_means().mean(0), mean_of_present(midpoints)[rows]
+                    self.yardstick += yardstick_sums(scene, window, kept, mean, label)
                 lots = _lots(window, kept, scene, seed)
                 chosen = np.flatnonzero(lots < chance)
                 sampled = ensemble.take(chosen), lower[rows[chosen]], upper[rows[chosen]]

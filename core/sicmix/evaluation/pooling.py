@@ -13,6 +13,7 @@ from sicmix.evaluation.distances import LEVELS
 from sicmix.evaluation.edges import BANDS
 from sicmix.evaluation.gathering import SceneScores
 from sicmix.evaluation.sample import SampleScores, joined
+from sicmix.evaluation.yardstick import yardstick_scores
 from sicmix.reporting import Reporter
 
 Scores = dict[str, Any]
@@ -39,6 +40,7 @@ def pooled(scenes: Sequence[SceneScores], resamples: int, seed: int, reporter: R
         "agencies": [{"agency": source, **_Pool(scenes, source).row()} for source in sources],
         "edge_bands": [{"band": b, **_floor_row(s)} for b, s in zip(BANDS, np.transpose(floor))],
         "calibration": calibration,
+        "yardstick": yardstick_scores([(s.scene.path.resolve().name, s.yardstick) for s in scenes]),
     }
 
 

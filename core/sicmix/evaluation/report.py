@@ -39,6 +39,8 @@ def write_evaluation_report(folder: Path, scores: Scores) -> None:
         sections.insert(
             0, Section("Calibration", [calibration_figure(calibration["levels"], curve)])
         )
+    if yardstick := scores["yardstick"]:
+        sections.insert(0, Section("Beside NASA Team", [_yardstick_table(yardstick)]))
     headline = [row for row in rows if row["Score"] in map(title_of, ("constant_mae", *_BRIEF))]
     sections.insert(0, Section("In brief", [Table("brief", "All scenes", headline)]))
     sections.append(Section("Every score", [Table("overall", "All scenes", rows)]))
@@ -62,6 +64,20 @@ def floor_table(name: str, bands: Sequence[Scores]) -> Table:
         for band in bands
     ]
     return Table(name, "Where two agencies or more have a label", rows)
+
+
+def _yardstick_table(yardstick: Scores) -> Table:
+    rows = [
+        {
+            "Scene": row.get("scene", "All"),
+            "Pixels": row["pixels"],
+            "This model's MAE, tenths": 10 * row["model_mae"],
+            "NASA Team's MAE, tenths": 10 * row["mae"],
+            "NASA Team's bias, tenths": 10 * row["bias"],
+        }
+        for row in [yardstick, *yardstick["scenes"]]
+    ]
+    return Table("yardstick", "On the labelled pixels that have AMSR2", rows)
 
 
 def _tables(name: str, key: str, rows: Sequence[Scores]) -> list[Any]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sicmix.experiments.plan import Plan
 from sicmix.formats.catalogue import SCENES_FOLDER, SPLITS, Catalogue, Record
-from sicmix.formats.scene import AMSR2_CHANNELS
+from sicmix.formats.channels import RADIOMETER, names_from
 
 TRANSFER_METHODS = ("hard", "soft", "mixture", "mixture-decomp")
 MATCHING_METHODS = ("mixture", "mixture-decomp")
@@ -43,7 +43,7 @@ class Design:
         catalogue.scene_paths()  # refuses an unfinished one
         self._folder, self._plan = catalogue.path, plan
         used = [record for record in catalogue.records if record["split"] in SPLITS]
-        with_amsr2 = [record for record in used if AMSR2_CHANNELS[0] in record["channels"]]
+        with_amsr2 = [record for record in used if names_from(RADIOMETER, record["channels"])]
         self.has_amsr2 = 2 * len(with_amsr2) > len(used)
         # Models with and without AMSR2 must learn from the same scenes, and be tested on the same.
         usual = Counter(tuple(r["channels"]) for r in (with_amsr2 if self.has_amsr2 else used))

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, Union
 
 from sicmix.errors import InputError
+from sicmix.formats.model import upgrade_model
+from sicmix.formats.prediction import upgrade_prediction
 from sicmix.formats.schemas import unsound_key
 from sicmix.replacing import replace_text
 
@@ -20,8 +22,8 @@ VERSIONS = {
     "charts": 1,
     "scene": 1,
     "catalogue": 1,
-    "model": 1,
-    "prediction": 1,
+    "model": 2,
+    "prediction": 2,
     "evaluation": 1,
     "agreement": 1,
     "study": 1,
@@ -29,6 +31,7 @@ VERSIONS = {
     "simulation": 1,
     "checkpoint": 1,
 }
+_FROM_VERSION_1 = {"model": upgrade_model, "prediction": upgrade_prediction}
 _MOST_BYTES = 2**28  # a catalogue takes about 10 kB a scene
 _MADE_BY = {"scene": "prepare", "catalogue": "match", "model": "train", "prediction": "predict"}
 
@@ -61,6 +64,8 @@ def parse_manifest(kind: str, text: str | bytes, origin: PathLike) -> Manifest:
             f"{origin} has {kind} format version {content['version']}, and this SICMix reads up "
             f"to {VERSIONS[kind]}. Update SICMix."
         )
+    if content["version"] == 1 and kind in _FROM_VERSION_1:
+        _FROM_VERSION_1[kind](content)
     if key := unsound_key(kind, content):
         problem = f"its {key!r} is not valid" if key in content else f"it lacks {key!r}"
         raise InputError(f"{origin} is damaged: {problem}. Copy or make it again.")

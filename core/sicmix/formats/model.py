@@ -1,12 +1,36 @@
-"""What a model's manifest tells without its networks."""
+"""What a model's manifest tells without its networks, and where the built-in models lie."""
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+STARTER, NASA_TEAM = BUILT_IN = ("starter", "nasa-team")
+BUILT_IN_FOLDER = Path(__file__).resolve().parents[1] / "models" / "built_in"
+
+UNET, STRIDED_UNET = "unet", "strided-unet"  # a manifest's `network`, which may also be NASA_TEAM
+STANDARDIZED, MASKED = ENCODINGS = ("standardized", "masked")
+
+
+def model_folder(model: str | os.PathLike[str]) -> Path:
+    """The folder of a model given by its path or by a built-in name. A folder of that name wins."""
+    name = os.fspath(model)
+    return BUILT_IN_FOLDER / name if name in BUILT_IN and not Path(name).is_dir() else Path(name)
+
+
+def upgrade_model(manifest: dict[str, Any]) -> None:
+    """Fill in what format version 1 took for granted."""
+    manifest.update(network=UNET, first_look=False)
+    if isinstance(manifest.get("inputs"), dict):
+        manifest["inputs"]["encoding"] = STANDARDIZED
 
 
 def validation_error(manifest: Mapping[str, Any]) -> float | None:
-    """The members' mean MAE at their best epochs."""
-    errors = [m["history"][m["best_epoch"] - 1]["val_mae"] for m in manifest["members"]]
-    return None if None in errors else sum(errors) / len(errors)
+    """The members' mean MAE at their best epochs. None for a model that was not validated."""
+    errors = [
+        member["history"][member["best_epoch"] - 1]["val_mae"] if member["history"] else None
+        for member in manifest["members"]
+    ]
+    return None if None in errors else sum(filter(None, errors)) / len(errors)

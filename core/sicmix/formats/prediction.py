@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 
 from sicmix.distributions.discrete import CategoricalEnsemble, PointEnsemble
@@ -23,6 +26,8 @@ LAYER_TITLES = {
 }
 
 DOMINANT, DOMINANT_TITLE = "dominant", "What dominates"
+# Bit n of a pixel is set where it had channel n of the manifest's `channels`.
+INPUTS, INPUTS_TITLE = "inputs", "Inputs at hand"
 
 _SHARE = Packing.spanning(0.0, 1.0)
 _MIXTURE_PARAMETERS = {
@@ -33,6 +38,16 @@ _MIXTURE_PARAMETERS = {
 KINDS: dict[str, type[Ensemble]] = {
     kind.kind: kind for kind in (MixtureEnsemble, CategoricalEnsemble, PointEnsemble)
 }
+
+
+def upgrade_prediction(manifest: dict[str, Any]) -> None:
+    """Fill in what format version 1 took for granted, or did not record."""
+    manifest.update(first_look=False, notice=None, channels=[], resampled=False)
+
+
+def channels_in(code: int, channels: Sequence[str]) -> list[str]:
+    """The channels that a value of the inputs layer stands for."""
+    return [name for bit, name in enumerate(channels) if code >> bit & 1]
 
 
 def layer_names(kind: str, components: int) -> list[str]:

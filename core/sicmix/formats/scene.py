@@ -1,4 +1,4 @@
-"""The files, channels and codes of a scene."""
+"""The files and codes of a scene."""
 
 from __future__ import annotations
 
@@ -6,18 +6,10 @@ from enum import IntEnum
 
 import numpy as np
 
+from sicmix.formats.channels import FILES, RADIOMETER, SAR
 from sicmix.formats.grid import Grid, Window
 
-SAR_FILE, AMSR2_FILE, STATUS_FILE = "sar.tif", "amsr2.tif", "status.tif"
-
-BACKSCATTER = ("HH", "HV", "VV", "VH")
-SAR_CHANNELS = (*BACKSCATTER, "incidence")
-AMSR2_CHANNELS = ("18.7H", "18.7V", "36.5H", "36.5V")
-UNITS = {
-    **dict.fromkeys(BACKSCATTER, "dB"),
-    "incidence": "°",
-    **dict.fromkeys(AMSR2_CHANNELS, "K"),
-}
+SAR_FILE, AMSR2_FILE, STATUS_FILE = FILES[SAR], FILES[RADIOMETER], "status.tif"
 
 
 class Status(IntEnum):

@@ -6,9 +6,10 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from sicmix.formats.channels import FILES, RADIOMETER, SAR, stored_channels
 from sicmix.formats.grid import MOST_PIXELS
-from sicmix.formats.prediction import DOMINANT, LAYER_TITLES
-from sicmix.formats.scene import AMSR2_CHANNELS, UNITS
+from sicmix.formats.model import NASA_TEAM
+from sicmix.formats.prediction import DOMINANT, INPUTS, LAYER_TITLES
 from sicmix.provenance import parse_time
 
 Rule = Callable[[Any], object]  # true for a sound value; it may also raise at an unsound one
@@ -70,9 +71,23 @@ def _is_name(text: str) -> object:
     return text.strip(". ") and not re.search(r"[/\\:\0]", text)
 
 
+def _sources(scene: Mapping[str, Any]) -> list[str]:
+    return [channel.source for channel in stored_channels(scene).values()]
+
+
+def _has_sound_channels(scene: Mapping[str, Any]) -> bool:
+    """Each is named once, with a unit, a file and statistics, and SAR comes first."""
+    table, sources = stored_channels(scene), _sources(scene)
+    described = all(
+        _TEXT(channel.unit) and name in scene["statistics"] for name, channel in table.items()
+    )
+    in_order = sources[0] == SAR and sources == sorted(sources, key=list(FILES).index)
+    return described and in_order and len(table) == len(scene["channels"])
+
+
 _TEXT, _FLAG, _TIME = _of(str), _of(bool), _optional(parse_time)
 _TEXTS, _SHARE, _PIXEL_SIZE = _list(_TEXT), _number(0, 1), _number(1e-3, 1e7)
-_CHANNELS = _list(UNITS.__contains__, 1, len(UNITS))
+_CHANNELS = _list(_TEXT, 1, 32)
 _COMPONENTS, _SCENES = _whole(1, 16), _list(_record(name=_TEXT, id=_TEXT))
 _PIXELS = _record(sea=_whole(1), labelled=_whole(), shared=_whole())
 _ON_A_GRID = {
@@ -134,14 +149,17 @@ _SCHEMAS: dict[str, dict[str, Rule]] = {
     "model": {
         "id": _TEXT,
         "simulated": _FLAG,
+        "first_look": _FLAG,
         "method": _TEXT,
+        "network": _TEXT,
         "components": _COMPONENTS,
-        "widths": _list(_whole(1, 2048), 1, 6),
+        "widths": _list(_whole(1, 2048), 0, 6),
         "inputs": _record(
             channels=_CHANNELS,
             mean=_list(_number()),
             deviation=_list(_number(1e-6)),
-            pixel_size=_PIXEL_SIZE,
+            pixel_size=_optional(_PIXEL_SIZE),
+            encoding=_TEXT,
         ),
         "convention": _TEXT,
         "sources": _TEXTS,
@@ -151,7 +169,7 @@ _SCHEMAS: dict[str, dict[str, Rule]] = {
         "scenes": _record(train=_SCENES, val=_SCENES, test=_SCENES),
         "members": _list(
             _record(
-                best_epoch=_whole(1),
+                best_epoch=_whole(),
                 history=_list(_record(epoch=_whole(1), loss=_number(), val_mae=_optional(_SHARE))),
             ),
             1,
@@ -160,11 +178,15 @@ _SCHEMAS: dict[str, dict[str, Rule]] = {
     },
     "prediction": {
         **_ON_A_GRID,
+        "first_look": _FLAG,
+        "channels": _list(_TEXT, 0, 32),
+        "notice": _optional(_TEXT),
+        "resampled": _FLAG,
         "kind": _TEXT,
         "method": _TEXT,
         "members": _whole(1, 32),
         "components": _COMPONENTS,
-        "layers": _list((*LAYER_TITLES, DOMINANT).__contains__, 1),
+        "layers": _list((*LAYER_TITLES, DOMINANT, INPUTS).__contains__, 1),
         "time": _TIME,
         "step": _whole(1, 64),
         "model": _record(name=_TEXT, id=_TEXT, convention=_TEXT),
@@ -182,18 +204,19 @@ _ACROSS_KEYS: dict[str, dict[str, Rule]] = {
     "prediction": {**_WITHIN_A_GRID, "layers": lambda m: "mean" in m["layers"]},
     "scene": {
         **_WITHIN_A_GRID,
-        "channels": lambda m: m["channels"] == [name for name in UNITS if name in m["channels"]],
+        "channels": _has_sound_channels,
         "overlap": lambda m: (
             {*map(len, [m["overlap"], *m["overlap"]])} == {len(m["labels"]["sources"])}
         ),
-        "amsr2": lambda m: (
-            len({*AMSR2_CHANNELS} & {*m["channels"]}) == len(AMSR2_CHANNELS) * bool(m["amsr2"])
-        ),
+        "amsr2": lambda m: (RADIOMETER in _sources(m)) == bool(m["amsr2"]),
     },
     "model": {
         "inputs": lambda m: (
             len({len(m["inputs"][key]) for key in ("channels", "mean", "deviation")}) == 1
         ),
-        "members": lambda m: all(one["best_epoch"] <= len(one["history"]) for one in m["members"]),
+        "widths": lambda m: m["widths"] or m["network"] == NASA_TEAM,
+        "members": lambda m: all(
+            bool(m["widths"]) <= one["best_epoch"] <= len(one["history"]) for one in m["members"]
+        ),
     },
 }

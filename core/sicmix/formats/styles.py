@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from sicmix.formats import products
+from sicmix.formats.channels import describe_channels
 from sicmix.replacing import replace_text
 from sicmix.vocabularies.reading import Reading
 
@@ -113,6 +115,16 @@ VERDICTS = {
     products.MEMBERS_DISAGREE: _tinted("The members disagree", "#332288", "70"),
     products.FITS: Look("Fits", "#555555", "#00000000", 0.2),
 }
+
+
+def inputs_style(channels: Mapping[int, Sequence[str]]) -> Style:
+    """For the layer of inputs, from the channels that each of its values stands for."""
+    fullest_first = sorted(channels, key=lambda code: -len(channels[code]))
+    stops = (
+        Stop(code, colour, describe_channels(channels[code]))
+        for code, colour in zip(fullest_first, cycle(PALETTE))
+    )
+    return Style(tuple(sorted(stops)), "EXACT")
 
 
 def chart_looks(codes: Iterable[Reading]) -> dict[str, Look]:

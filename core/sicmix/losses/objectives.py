@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+import torch
 from torch import Tensor
 
 from sicmix.losses import baselines
@@ -32,12 +33,18 @@ def method_loss(
     targets: IntervalTargets,
     matching_weight: float = 1.0,
     divisors: Tensor | None = None,
+    *,
+    may_exceed: Tensor | None = None,
 ) -> Tensor:
-    """Zero with no labels. `divisors` stands in for `targets.counts()`, for part of a batch."""
+    """Zero with no labels. `divisors` stands in for `targets.counts()`, for part of a batch.
+
+    `may_exceed` is passed to `decomposition_matching`.
+    """
     divisors = targets.counts().clamp(min=1) if divisors is None else divisors
     loss = LOSSES[method.loss](output, targets).sum() / divisors[0]
     if method.matching and matching_weight:
-        loss = loss + matching_weight * decomposition_matching(output, targets, divisors)
+        matching = decomposition_matching(output, targets, divisors, may_exceed=may_exceed)
+        loss = loss + matching_weight * matching
     return loss
 
 
@@ -49,15 +56,20 @@ def mixture_loss(
 
 
 def decomposition_matching(
-    mixture: BetaMixture, targets: IntervalTargets, divisors: Tensor | None = None
+    mixture: BetaMixture, targets: IntervalTargets, divisors: Tensor | None = None, *, may_exceed: Tensor | None = None
 ) -> Tensor:
-    """Pull s_w toward t_w wherever there is a label, and s_b toward t_b where there are two."""
+    """Pull s_w toward t_w wherever there is a label, and s_b toward t_b where there are two.
+
+    Where `may_exceed` [P] is true, only too small a spread costs. A model that lacks an input knows
+    less than the labellers did, and must be free to say so.
+    """
     within, between = mixture.variances()
-    within_gap = _spread_gap(within, targets.within_variance[targets.rows])
-    between_gap = _spread_gap(between, targets.between_variance[targets.rows])
+    within_gap = _spread_gap(within, targets.within_variance[targets.rows], may_exceed)
+    between_gap = _spread_gap(between, targets.between_variance[targets.rows], may_exceed)
     labelled, shared = targets.counts().clamp(min=1) if divisors is None else divisors
     return within_gap.sum() / labelled + (targets.shared[targets.rows] * between_gap).sum() / shared
 
 
-def _spread_gap(predicted: Tensor, labelled: Tensor) -> Tensor:
-    return ((predicted + _EPSILON).sqrt() - (labelled + _EPSILON).sqrt()) ** 2
+def _spread_gap(predicted: Tensor, labelled: Tensor, may_exceed: Tensor | None) -> Tensor:
+    gap = (predicted + _EPSILON).sqrt() - (labelled + _EPSILON).sqrt()
+    return (gap if may_exceed is None else torch.where(may_exceed, gap.clamp(max=0), gap)) ** 2

@@ -1,61 +1,100 @@
-"""The channels that a model reads, and how they are standardized."""
+"""The channels that a model reads, and how they become its network's input."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.ndimage import uniform_filter
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import CHANNELS, DECIBELS, RADIOMETER, SAR, Channel, names_from
 from sicmix.formats.grid import Window
-from sicmix.formats.scene import AMSR2_CHANNELS, Status
+from sicmix.formats.model import MASKED, STANDARDIZED
+from sicmix.formats.scene import Status
 from sicmix.scenes.scene import Scene
+
+_MOST_DEVIATIONS = 5
 
 
 @dataclass(frozen=True)
 class ModelInputs:
+    """The encoding `standardized` gives one plane a channel, and needs every channel.
+
+    `masked` needs only the first. After the standardized channels it gives one plane a channel
+    that says where it is present, one for land, and the texture of each channel in dB.
+    """
+
     channels: tuple[str, ...]
     mean: tuple[float, ...]
     deviation: tuple[float, ...]
-    pixel_size: float
+    pixel_size: float | None  # in metres; None for a model that works at any
+    encoding: str = STANDARDIZED
 
     @classmethod
     def from_json(cls, content: Mapping[str, Any]) -> ModelInputs:
         channels, mean, deviation = (tuple(content[k]) for k in ("channels", "mean", "deviation"))
-        return cls(channels, mean, deviation, content["pixel_size"])
+        return cls(channels, mean, deviation, content["pixel_size"], content["encoding"])
+
+    @property
+    def is_masked(self) -> bool:
+        return self.encoding == MASKED
+
+    @property
+    def table(self) -> list[Channel]:
+        return [CHANNELS[name] for name in self.channels]
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        """The channels without which a pixel gets no prediction."""
+        return self.channels[:1] if self.is_masked else self.channels
+
+    @property
+    def planes(self) -> int:
+        """How many the network takes."""
+        textures = sum(channel.unit == DECIBELS for channel in self.table)
+        return 2 * len(self.channels) + 1 + textures if self.is_masked else len(self.channels)
 
     @property
     def sensor_roles(self) -> list[str]:
         """The keys of a scene's `sensors` that these channels come from."""
-        return sorted({"radiometer" if n in AMSR2_CHANNELS else "sar" for n in self.channels})
+        return sorted({channel.source for channel in self.table})
 
     def check(self, scene: Scene, reader: str) -> None:
-        """Refuse a scene that `reader`, a model, would misread."""
-        if missing := [name for name in self.channels if name not in scene.channels]:
-            option = (
-                "with --amsr2" if set(missing) <= set(AMSR2_CHANNELS) else "from SAR that has it"
-            )
+        """Refuse a scene that lacks what `reader`, a model, needs."""
+        if missing := [name for name in self.required if name not in scene.channels]:
+            option = "from SAR that has it" if names_from(SAR, missing) else "with --amsr2"
+            other = f"a model with --channels {','.join(scene.channels)}"
+            if "HH" in scene.channels:
+                other = f"starter or {other}"
+            elif names_from(RADIOMETER, scene.channels):
+                other = f"nasa-team or {other}"
             raise InputError(
                 f"{scene.path} lacks {', '.join(missing)}, which {reader} needs. Prepare it again "
-                f"{option}, or use a model with --channels {','.join(scene.channels)}."
-            )
-        if not math.isclose(scene.grid.pixel_size, self.pixel_size, rel_tol=0.01):
-            raise InputError(
-                f"{scene.path} has pixels of {scene.grid.pixel_size:g} m, but {reader} works at "
-                f"{self.pixel_size:g} m. Prepare it again with --pixel-size {self.pixel_size:g}."
+                f"{option}, or use {other}."
             )
 
     def read(
         self, scene: Scene, window: Window, status: np.ndarray, out: np.ndarray | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """Standardized channels [C, H, W], and where they are whole and at sea [H, W].
+        """As `encode`, for a window of a scene."""
+        if self.is_masked:
+            return self.encode(scene.read_channels(window, self.channels), status, out)
+        return self.encode(scene.read_channels(window, self.channels, out), status)
 
-        The network sees a gap as the channel's mean, and its output there is never used.
+    def encode(
+        self, values: np.ndarray, status: np.ndarray, out: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The network's input [planes, H, W], and where its output can be used [H, W].
+
+        `values` are the channels [C, H, W] in their own units, and may be overwritten.
         """
-        values = scene.read_channels(window, self.channels, out)
+        if self.is_masked:
+            image = np.empty((self.planes, *status.shape), np.float32) if out is None else out
+            return image, self._encode_masked(values, status, image)
+        # The network sees a gap as the channel's mean, and its output there is never used.
         usable = status == Status.SEA
         for plane, mean, deviation in zip(values, self.mean, self.deviation):  # each fits the cache
             plane -= np.float32(mean)
@@ -64,3 +103,34 @@ class ModelInputs:
                 plane[gaps] = 0
                 usable &= ~gaps
         return values, usable
+
+    def presence(self, image: np.ndarray) -> np.ndarray:
+        """From a masked input [planes, H, W]: bit n of each pixel is set where it had channel n."""
+        count = len(self.channels)
+        return np.tensordot(2 ** np.arange(count), image[count : 2 * count] > 0, 1)
+
+    def _encode_masked(self, values: np.ndarray, status: np.ndarray, out: np.ndarray) -> np.ndarray:
+        count = len(self.channels)
+        usable = (status == Status.SEA) & np.isfinite(values[0])
+        out[2 * count] = status == Status.LAND
+        textures = iter(out[2 * count + 1 :])
+        for index, (plane, channel) in enumerate(zip(values, self.table)):
+            # A radiometer's view of land tells how much of it spills over the sea.
+            present = np.isfinite(plane) & (usable | (channel.source != SAR))
+            scaled = (plane - np.float32(self.mean[index])) / np.float32(self.deviation[index])
+            out[index] = np.where(present, scaled.clip(-_MOST_DEVIATIONS, _MOST_DEVIATIONS), 0)
+            out[count + index] = present
+            if channel.unit == DECIBELS:
+                next(textures)[:] = _texture(plane, present)
+        return usable
+
+
+def _texture(decibels: np.ndarray, present: np.ndarray) -> np.ndarray:
+    """The logarithm of the standard deviation over 3 × 3 pixels, scaled to about ±1."""
+    known = np.where(present, decibels, 0).astype(float)
+    share, first, second = (
+        uniform_filter(plane, 3, mode="constant") for plane in (present * 1.0, known, known**2)
+    )
+    share = np.maximum(share, 0.1)
+    variance = np.maximum(second / share - (first / share) ** 2, 0).astype(np.float32)
+    return present * (0.6 * np.log(variance + 0.01) + 0.8)

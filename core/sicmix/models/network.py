@@ -8,17 +8,28 @@ from contextlib import nullcontext
 import torch
 from torch import Tensor, nn
 
+from sicmix.formats.model import STRIDED_UNET, UNET
 from sicmix.methods import METHODS
 from sicmix.networks.heads import HEADS
-from sicmix.networks.unet import Box, UNet
+from sicmix.networks.unet import Box, StridedUNet, UNet
+
+NETWORKS: dict[str, type[UNet]] = {UNET: UNet, STRIDED_UNET: StridedUNet}
 
 
 class Member(nn.Module):
     """The head is applied apart, so that only the pixels that matter go through it."""
 
-    def __init__(self, channels: int, widths: Sequence[int], method: str, components: int) -> None:
+    def __init__(
+        self,
+        channels: int,
+        widths: Sequence[int],
+        method: str,
+        components: int,
+        *,
+        network: str = UNET,
+    ) -> None:
         super().__init__()
-        self.unet = UNet(channels, widths)
+        self.unet = NETWORKS[network](channels, widths)
         self.head = HEADS[METHODS[method].kind](widths[0], components)
 
     def place(self, device: torch.device) -> Member:

@@ -10,14 +10,22 @@ from safetensors import SafetensorError
 from safetensors.torch import load
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import CHANNELS
 from sicmix.formats.manifest import PathLike, read_manifest
-from sicmix.formats.scene import UNITS
+from sicmix.formats.model import ENCODINGS, NASA_TEAM, model_folder
 from sicmix.methods import METHODS
 from sicmix.models.inputs import ModelInputs
-from sicmix.models.network import Member
+from sicmix.models.network import NETWORKS, Member
+from sicmix.provenance import FIRST_LOOK
+from sicmix.scenes.resampling import is_coarser
 from sicmix.scenes.scene import Scene
 
 _FAR = 3  # standard deviations of the training scenes, as a root mean square
+_SAR_ALONE = (
+    "From SAR alone this model can take whole fields of pack ice for open water, and rough water "
+    "for ice. Do not rely on it there without checking against the image."
+)
+_SAR_ALONE_BRIEFLY = "Where there is no AMSR2, it can take pack ice for open water."
 UNSUPERVISED = (
     "This model saw no pixel with two sources, so it never learned disagreement: "
     "its u_b is unsupervised."
@@ -28,19 +36,63 @@ def member_file(folder: Path, index: int) -> Path:
     return folder / f"member-{index + 1}.safetensors"
 
 
+def _amsr2_share(scene: Scene) -> float:
+    """Of the sea."""
+    return (scene.manifest["amsr2"] or {"coverage": 0}).get("coverage", 1)
+
+
 class Model:
+    """A stored or built-in model. Raises InputError if it is missing, damaged or too new."""
+
     def __init__(self, path: PathLike) -> None:
-        self.path, self.manifest = read_manifest(path, "model")
+        self.path, self.manifest = read_manifest(model_folder(path), "model")
+        self.name = self.path.resolve().name
         self.inputs = ModelInputs.from_json(self.manifest["inputs"])
         self.method: str = self.manifest["method"]
-        if self.method not in METHODS:
-            raise InputError(f"{self.path} uses the unknown method {self.method}. Update SICMix.")
+        self.first_look: bool = self.manifest["first_look"]
+        self.is_formula: bool = self.manifest["network"] == NASA_TEAM
+        for what, names, known in (
+            ("method", [self.method], [NASA_TEAM] if self.is_formula else METHODS),
+            ("network", [self.manifest["network"]], [*NETWORKS, NASA_TEAM]),
+            ("encoding", [self.inputs.encoding], ENCODINGS),
+            ("channel", self.inputs.channels, CHANNELS),
+        ):
+            if unknown := [name for name in names if name not in known]:
+                raise InputError(
+                    f"{self.path} uses the unknown {what} {unknown[0]}. Update SICMix."
+                )
+        self.kind = "point" if self.is_formula else METHODS[self.method].kind
+
+    @property
+    def marks_simulated(self) -> bool:
+        """Whether its output counts as simulated. A first look has a mark of its own instead."""
+        return self.manifest["simulated"] and not self.first_look
+
+    def seen_scenes(self) -> set[str]:
+        """The ids of the scenes that it or an ancestor was trained or validated on."""
+        own, base = self.manifest["scenes"], self.manifest["started_from"] or {"seen": []}
+        return {record["id"] for record in own["train"] + own["val"] + base["seen"]}
+
+    def notice_for(self, scene: Scene) -> str | None:
+        """The warning that every file made from its prediction of this scene must carry."""
+        if not self.first_look:
+            return None
+        return f"{FIRST_LOOK} {_SAR_ALONE_BRIEFLY}" if _amsr2_share(scene) < 1 else FIRST_LOOK
 
     def cautions_for(self, scene: Scene) -> list[str]:
         """What a reader of its prediction of this scene should know."""
         cautions = list(self.manifest["cautions"])
-        if self.manifest["simulated"] and not scene.simulated:
+        if self.is_formula:
+            return cautions
+        if self.marks_simulated and not scene.simulated:
             cautions.append("The model was trained on simulated data. It says nothing of real ice.")
+        cautions += self._lacking(scene)
+        if is_coarser(scene, self.inputs.pixel_size):
+            cautions.append(
+                f"The scene has pixels of {scene.grid.pixel_size:g} m, coarser than the "
+                f"model's {self.inputs.pixel_size:g} m. It is resampled, but lacks the detail "
+                "that the model learned from."
+            )
         if scene.table.sources and scene.table.convention != self.manifest["convention"]:
             cautions.append(
                 f"The model learned single tenths as {self.manifest['convention']}, "
@@ -53,16 +105,29 @@ class Model:
                     f"The model learned from {' and '.join(learned)}, and this scene is from "
                     f"{given}. Any bias between them passes into the prediction."
                 )
-        for name, mean, deviation in zip(
-            self.inputs.channels, self.inputs.mean, self.inputs.deviation
+        for channel, mean, deviation in zip(
+            self.inputs.table, self.inputs.mean, self.inputs.deviation
         ):
-            own = scene.manifest["statistics"][name]
-            if math.hypot(own["mean"] - mean, own["variance"] ** 0.5) > _FAR * deviation:
+            own = scene.manifest["statistics"].get(channel.name)
+            if own and math.hypot(own["mean"] - mean, own["variance"] ** 0.5) > _FAR * deviation:
                 cautions.append(
-                    f"{name} is {own['mean']:.1f} ± {own['variance'] ** 0.5:.1f} {UNITS[name]} in "
-                    f"{scene.path.name}, far outside the {mean:.1f} ± {deviation:.1f} that "
-                    "the model was trained on. Do not trust the prediction."
+                    f"{channel.name} is {own['mean']:.1f} ± {own['variance'] ** 0.5:.1f} "
+                    f"{channel.unit} in {scene.path.name}, far outside the {mean:.1f} ± "
+                    f"{deviation:.1f} that the model was trained on. Do not trust the prediction."
                 )
+        return cautions
+
+    def _lacking(self, scene: Scene) -> list[str]:
+        cautions = []
+        if missing := [name for name in self.inputs.channels if name not in scene.channels]:
+            cautions.append(
+                f"The scene lacks {', '.join(missing)}. The model predicts from the rest, "
+                "with less certainty."
+            )
+        covered = _amsr2_share(scene)
+        if self.first_look and covered < 1:
+            where = f"Over {max(1 - covered, 0.01):.0%} of the sea there" if covered else "There"
+            cautions.append(f"{where} is no AMSR2. {_SAR_ALONE}")
         return cautions
 
     def load_members(self, device: torch.device) -> list[Member]:
@@ -75,7 +140,11 @@ class Model:
         file, manifest = member_file(self.path, index), self.manifest
         with torch.device("meta"):  # the file's tensors are adopted, so none need be made
             member = Member(
-                len(self.inputs.channels), manifest["widths"], self.method, manifest["components"]
+                self.inputs.planes,
+                manifest["widths"],
+                self.method,
+                manifest["components"],
+                network=manifest["network"],
             )
         try:
             expected, weights = member.state_dict(), load(file.read_bytes())

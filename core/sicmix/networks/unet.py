@@ -1,4 +1,4 @@
-"""The U-Net that every method shares."""
+"""The U-Nets that every method shares."""
 
 from __future__ import annotations
 
@@ -31,12 +31,17 @@ class UNet(nn.Module):
         return 2 ** len(self.down)
 
     @property
-    def margin(self) -> int:
-        """How far an input pixel's influence reaches, rounded up to a multiple of `stride`."""
+    def reach(self) -> int:
+        """How far an input pixel's influence reaches, in pixels."""
         # Per unit of scale: 4 for the convolutions of each level, 2 for the bridge's, and
         # 2 for each pooling with its bilinear upsampling.
-        reach = 6 * (self.stride - 1) + 2 * self.stride
-        return math.ceil(reach / self.stride) * self.stride
+        scale = 2 ** len(self.down)
+        return 6 * (scale - 1) + 2 * scale
+
+    @property
+    def margin(self) -> int:
+        """`reach`, rounded up to a multiple of `stride`."""
+        return math.ceil(self.reach / self.stride) * self.stride
 
     def forward(self, images: Tensor, keep: Box | None = None) -> Tensor:
         """With `keep`, only those features are returned, and the way up does no more than that."""
@@ -80,6 +85,34 @@ class UNet(nn.Module):
                 if isinstance(layer, nn.BatchNorm2d):
                     stage[index - 1] = fuse_conv_bn_eval(cast(nn.Conv2d, stage[index - 1]), layer)
                     stage[index] = nn.Identity()
+
+
+class StridedUNet(UNet):
+    """A U-Net at half the resolution: it sees twice as far, for a quarter of the work."""
+
+    def __init__(self, channels: int, widths: Sequence[int]) -> None:
+        super().__init__(widths[0], widths)
+        self.channels = channels
+        self.stem = nn.Sequential(
+            nn.Conv2d(channels, widths[0], 2, stride=2, bias=False),
+            nn.BatchNorm2d(widths[0]),
+            nn.ReLU(inplace=True),
+        )
+
+    @property
+    def stride(self) -> int:
+        return 2 * super().stride
+
+    @property
+    def reach(self) -> int:
+        # The stem and the last upsampling add three, and one is to spare for filtered inputs.
+        return 2 * super().reach + 4
+
+    def forward(self, images: Tensor, keep: Box | None = None) -> Tensor:
+        features = functional.interpolate(
+            super().forward(self.stem(images)), scale_factor=2.0, mode="bilinear"
+        )
+        return features[(..., *keep)] if keep else features
 
 
 def _stage(inputs: int, outputs: int) -> nn.Sequential:

@@ -46,7 +46,7 @@ def predict_all(
     if Path(out).is_file() or stored_kind(Path(out)):
         raise InputError(f"{out} cannot hold the predictions. Name a folder of their own.")
     lists: dict[str, list[Any]] = {"predicted": [], "skipped": [], "problems": []}
-    simulated, names = trained.manifest["simulated"], set()
+    simulated, names = trained.marks_simulated, set()
 
     def note(folder: Path, target: Path, outcome: Outcome) -> None:
         nonlocal simulated
@@ -71,7 +71,7 @@ def predict_all(
             jobs.submit(job, part, partial(note, folder, target))
     if len(lists["problems"]) == len(folders):
         raise InputError("\n".join(problem["reason"] for problem in lists["problems"][:10]))
-    return {"out": str(out), "simulated": simulated, **lists}
+    return {"out": str(out), "simulated": simulated, "first_look": trained.first_look, **lists}
 
 
 def _predict_unless_done(

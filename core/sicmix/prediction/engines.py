@@ -11,9 +11,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from sicmix.distributions.discrete import PointEnsemble
 from sicmix.distributions.ensemble import Ensemble
+from sicmix.formats.model import UNET
 from sicmix.formats.prediction import KINDS
-from sicmix.methods import METHODS
+from sicmix.models.nasa_team import nasa_team
 from sicmix.models.network import Member
 from sicmix.models.stored import Model
 from sicmix.networks.unet import Box
@@ -41,6 +43,16 @@ class Engine:
         own = {name: getattr(self, name) for name in ("library", "precision", "mean_shift")}
         return {"device": self.device.type, **own}
 
+    @property
+    def stride(self) -> int:
+        """What the sides of its input must be multiples of."""
+        return self.members[0].unet.stride
+
+    @property
+    def margin(self) -> int:
+        """How many pixels it needs round those that are wanted."""
+        return self.members[0].unet.margin
+
     @torch.inference_mode()
     def run(self, sample: Sample) -> Ensemble:
         """For the wanted pixels."""
@@ -56,14 +68,34 @@ class Engine:
         return self.kind(*(parameter.cpu().numpy() for parameter in stacked))
 
 
+@dataclass(frozen=True)
+class NasaTeamEngine:
+    """Offers what `Engine` does, for the one model that has no network."""
+
+    northern: bool
+    stride = 1
+    margin = 0
+
+    @property
+    def description(self) -> dict[str, Any]:
+        return {"device": "cpu", "library": "numpy", "precision": "float32", "mean_shift": None}
+
+    def run(self, sample: Sample) -> Ensemble:
+        """For the wanted pixels."""
+        concentration = nasa_team(sample.image[:, sample.wanted], self.northern)
+        return PointEnsemble(concentration[None].astype(np.float32))
+
+
 def exact_engine(model: Model, device: torch.device) -> Engine:
     members = model.load_members(device)
     for member in members:
         member.unet.fold_batch_norm()
-    engine = partial(Engine, members, KINDS[METHODS[model.method].kind], device)
+    engine = partial(Engine, members, KINDS[model.kind], device)
     if device.type == "cuda":
         torch.backends.cudnn.benchmark = False  # hardly two tiles have one shape
-    if device.type == "cpu":
+    if (
+        device.type == "cpu" and model.manifest["network"] == UNET
+    ):  # the others are quick as they are
         try:
             from sicmix.prediction.onnx_network import OnnxNetwork
         except ImportError:

@@ -27,7 +27,10 @@ def faster_engine(exact: Engine, samples: list[Sample], reporter: Reporter) -> E
         halved = [partial(member, precision=torch.float16) for member in exact.members]
         fast = replace(exact, networks=halved, precision="float16")
     else:
-        reporter.warning("--fast needs CUDA, or onnxruntime and onnx on a CPU. It is not used.")
+        reporter.warning(
+            "--fast needs CUDA, or on a CPU onnxruntime, onnx and a quick or paper model. "
+            "It is not used."
+        )
         return exact
 
     def means(engine: Engine) -> np.ndarray:

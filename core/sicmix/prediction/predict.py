@@ -11,10 +11,7 @@ from typing import Any
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import PathLike, write_manifest
-from sicmix.formats.prediction import (
-    layer_names,
-)
-from sicmix.methods import METHODS
+from sicmix.formats.prediction import INPUTS, layer_names
 from sicmix.models.stored import Model
 from sicmix.outputs.staging import staged_folder
 from sicmix.prediction.tiles import TiledPredictor
@@ -24,6 +21,11 @@ from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import PredictSettings
+
+_SHOWN = (
+    *("simulated", "first_look", "notice", "cautions"),
+    *("grid", "members", "layers", "model", "computed"),
+)
 
 
 def predict(
@@ -35,17 +37,49 @@ def predict(
     overwrite: bool = False,
     reporter: Reporter = QUIET,
 ) -> dict[str, Any]:
-    """Write the prediction folder `out`, and return a summary of it."""
+    """Predict concentration and its uncertainties over a prepared scene.
+
+    Args:
+        model: A model's folder, or `starter` or `nasa-team`.
+        scene: A folder that `prepare` wrote. It is resampled to the model's pixel size.
+        out: The prediction folder to write. Its rasters are in percent.
+        settings: The device, and how finely to predict.
+        overwrite: Whether to replace an earlier prediction in `out`.
+        reporter: Receives progress and warnings.
+
+    Returns:
+        The keys `out`, `pixels`, `simulated`, `first_look`, `notice`, `cautions`, `grid`,
+        `members`, `layers`, `model` and `computed`.
+
+    Raises:
+        InputError: An input is damaged, the scene lacks a channel that the model cannot do
+            without, or `out` must not be replaced.
+        WriteError: The disk refused the result.
+    """
     settings, trained = settings or PredictSettings(), Model(model)
-    with (
-        bounded_cache(megabytes=64),
-        closing(Scene(scene)) as imaged,
-        staged_folder(out, "prediction", overwrite) as folder,
-    ):
-        predictor = TiledPredictor(trained, imaged, settings)
+    with closing(Scene(scene)) as imaged, staged_folder(out, "prediction", overwrite) as folder:
+        summary = write_prediction(folder, trained, imaged, settings, Path(out), reporter)
+    return {"out": str(out), **summary}
+
+
+def write_prediction(
+    folder: Path,
+    model: Model,
+    scene: Scene,
+    settings: PredictSettings,
+    out: Path,
+    reporter: Reporter,
+    scene_home: Path | None = None,
+) -> dict[str, Any]:
+    """Fill `folder`, which will be renamed `out`, and return a summary.
+
+    `scene_home` is where the scene will lie then, if it moves too.
+    """
+    with bounded_cache(megabytes=64):
+        predictor = TiledPredictor(model, scene, settings)
         if settings.fast:
             predictor.speed_up(reporter)
-        manifest = _manifest(trained, imaged, predictor.grid, settings, Path(out))
+        manifest = _manifest(model, scene, predictor.grid, settings, out, scene_home or scene.path)
         manifest["computed"] = predictor.engine.description
         for caution in manifest["cautions"]:
             reporter.warning(caution)
@@ -58,36 +92,40 @@ def predict(
         )
         if not pixels:
             raise InputError(
-                f"{scene} has no sea pixel with all of {', '.join(trained.inputs.channels)} "
+                f"{scene.path} has no sea pixel with all of {', '.join(model.inputs.required)} "
                 f"at --step {settings.step}. Check its coverage, or lower the step."
             )
         finish_rasters(folder, reporter.part(0.75, 1))
         write_manifest(folder, "prediction", manifest)
-    shown = ("simulated", "grid", "members", "layers", "model", "computed")
-    return {"out": str(out), "pixels": pixels, **{key: manifest[key] for key in shown}}
+    return {"pixels": pixels, **{key: manifest[key] for key in _SHOWN}}
 
 
 def _manifest(
-    model: Model, scene: Scene, grid: Grid, settings: PredictSettings, out: Path
+    model: Model, scene: Scene, grid: Grid, settings: PredictSettings, out: Path, scene_home: Path
 ) -> dict[str, Any]:
     try:
-        relative = Path(os.path.relpath(scene.path.resolve(), out.resolve())).as_posix()
+        relative = Path(os.path.relpath(scene_home.resolve(), out.resolve())).as_posix()
     except ValueError:  # on another drive
         relative = None
-    paths = {"model": str(model.path.absolute()), "scene": str(scene.path.absolute())}
+    paths = {"model": str(model.path.absolute()), "scene": str(scene_home.absolute())}
+    layers = ["mean"] if model.is_formula else layer_names(model.kind, model.manifest["components"])
     return {
-        "simulated": scene.simulated or model.manifest["simulated"],
-        "kind": METHODS[model.method].kind,
+        "simulated": scene.simulated or model.marks_simulated,
+        "first_look": model.first_look,
+        "notice": model.notice_for(scene),
+        "kind": model.kind,
         "method": model.method,
         "members": len(model.manifest["members"]),
         "components": model.manifest["components"],
+        "channels": list(model.inputs.channels),
         "time": scene.manifest["time"],
         "grid": asdict(grid),
         "step": settings.step,
+        "resampled": grid.pixel_size != scene.grid.pixel_size * settings.step,
         "labels": scene.table.to_json(),
-        "layers": layer_names(METHODS[model.method].kind, model.manifest["components"]),
+        "layers": layers + [INPUTS] * model.inputs.is_masked,
         "model": {
-            "name": model.path.resolve().name,
+            "name": model.name,
             "id": model.manifest["id"],
             "convention": model.manifest["convention"],
         },

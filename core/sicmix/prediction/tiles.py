@@ -20,10 +20,12 @@ from sicmix.errors import InputError
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.scene import Status
 from sicmix.models.devices import choose_device
+from sicmix.models.nasa_team import is_northern
 from sicmix.models.stored import Model
-from sicmix.prediction.engines import Sample, exact_engine, extent_of
+from sicmix.prediction.engines import Engine, NasaTeamEngine, Sample, exact_engine, extent_of
 from sicmix.prediction.fast_mode import faster_engine
 from sicmix.reporting import Reporter
+from sicmix.scenes.resampling import at_pixel_size
 from sicmix.scenes.scene import Scene
 from sicmix.settings import PredictSettings
 
@@ -38,19 +40,25 @@ class Tile:
     status: np.ndarray  # [H, W]; sea is exactly where there is a prediction
     labels: np.ndarray  # [A, H, W]
     ensemble: Ensemble | None  # for the sea pixels, if any
+    inputs: np.ndarray | None = None  # for those pixels, the bits of the channels that each had
 
 
 class TiledPredictor:
+    """Predicts on the model's pixels, to which the scene is resampled where it has others."""
+
     def __init__(self, model: Model, scene: Scene, settings: PredictSettings) -> None:
-        model.inputs.check(scene, f"the model {model.path}")
+        model.inputs.check(scene, f"the model {model.name}")
+        scene = at_pixel_size(scene, model.inputs.pixel_size)
         self._inputs, self._scene, self._step = model.inputs, scene, settings.step
         device = choose_device(settings.device)
-        self.engine = exact_engine(model, device)
-        unet = self.engine.members[0].unet
-        self._stride, self._margin = unet.stride, unet.margin
-        self._side = max(
-            1, (settings.tile or _tile_side(model, device, unet.margin)) // settings.step
+        self.engine: Engine | NasaTeamEngine = (
+            NasaTeamEngine(is_northern(scene.grid))
+            if model.is_formula
+            else exact_engine(model, device)
         )
+        self._stride, self._margin = self.engine.stride, self.engine.margin
+        side = settings.tile or _tile_side(model, device, self._margin)
+        self._side = max(1, side // settings.step)
 
         fine, step = scene.grid, settings.step
         width, height = (len(range(step // 2, side, step)) for side in (fine.width, fine.height))
@@ -60,6 +68,8 @@ class TiledPredictor:
 
     def speed_up(self, reporter: Reporter) -> None:
         """Go over to fewer bits, if that holds on a sample of this scene."""
+        if isinstance(self.engine, NasaTeamEngine):
+            return
         windows = self._scene.grid.windows(_SAMPLE_SIDE)
         drawn = (windows[index] for index in np.random.default_rng(0).permutation(len(windows)))
         samples = (self._input(window, 1)[1] for window in drawn)
@@ -101,7 +111,10 @@ class TiledPredictor:
         core = Window(row, column, *(step * (side - 1) + 1 for side in window[2:]))
         status, sample = self._input(core, step)
         labels = self._scene.read_labels(core)[:, ::step, ::step]
-        return Tile(window, status, labels, self.engine.run(sample) if sample else None)
+        if sample is None:
+            return Tile(window, status, labels, None)
+        had = self._inputs.presence(sample.image)[sample.wanted] if self._inputs.is_masked else None
+        return Tile(window, status, labels, self.engine.run(sample), had)
 
     def _input(self, core: Window, step: int) -> tuple[np.ndarray, Sample | None]:
         """The status of every nth pixel, and what the network needs for those at sea."""
@@ -139,7 +152,7 @@ class TiledPredictor:
 def _tile_side(model: Model, device: torch.device, margin: int) -> int:
     """The largest that fits. The bytes a pixel are measured: of the network, and of its results."""
     manifest = model.manifest
-    network = 40 * max(width / 4**level for level, width in enumerate(manifest["widths"]))
+    network = 40 * max(width / 4**level for level, width in enumerate(manifest["widths"] or [8]))
     results = 200 + 60 * len(manifest["members"]) * max(manifest["components"], 2)
     room = torch.cuda.mem_get_info(device)[0] / 2 if device.type == "cuda" else _NETWORK_BYTES
     side = min(math.sqrt(room / network) - 2 * margin, math.sqrt(_RESULT_BYTES / results))

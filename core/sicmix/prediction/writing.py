@@ -16,8 +16,10 @@ from sicmix.formats.labels import LABELS_FILE
 from sicmix.formats.packing import NO_DATA, pack
 from sicmix.formats.prediction import (
     DOMINANT,
+    INPUTS,
     LAYER_TITLES,
     MEMBERS_FILE,
+    channels_in,
     member_bands,
     to_bands,
 )
@@ -31,16 +33,24 @@ def write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[
     """Returns the number of pixels predicted."""
     packings = member_bands(manifest["kind"], manifest["members"], manifest["components"])
     sources, pixels = manifest["labels"]["sources"], 0
+    codes: set[int] = set()
     with ExitStack() as files:
 
         def create(name: str, bands: Any, dtype: str = "uint16") -> Any:
             file = create_geotiff(
-                folder / name, grid, bands, dtype, manifest["simulated"], temporary=True
+                folder / name,
+                grid,
+                bands,
+                dtype,
+                manifest["simulated"],
+                temporary=True,
+                notice=manifest["notice"],
             )
             return files.enter_context(file)
 
+        types = {DOMINANT: "uint8", INPUTS: np.min_scalar_type(2 ** len(manifest["channels"]) - 1)}
         layers = {
-            name: create(f"{name}.tif", [name], "uint8" if name == DOMINANT else "float32")
+            name: create(f"{name}.tif", [name], str(types.get(name, "float32")))
             for name in manifest["layers"]
         }
         members, status = create(MEMBERS_FILE, packings), create(STATUS_FILE, ["status"], "uint8")
@@ -57,10 +67,16 @@ def write_tiles(folder: Path, tiles: Iterable[Tile], grid: Grid, manifest: dict[
             summary = tile.ensemble.decompose().summary()
             if DOMINANT in layers:
                 write_window(layers[DOMINANT], tile.window, spread(dominant(summary), sea, 0))
-            for name, values in summary.items():
-                write_window(layers[name], tile.window, spread(100 * values, sea, np.nan))
+            if tile.inputs is not None:
+                write_window(layers[INPUTS], tile.window, spread(tile.inputs, sea, 0))
+                codes.update(np.unique(tile.inputs).tolist())
+            for name in summary.keys() & layers.keys():
+                write_window(layers[name], tile.window, spread(100 * summary[name], sea, np.nan))
             packed = pack(to_bands(tile.ensemble), list(packings.values()))
             write_window(members, tile.window, spread(packed, sea, NO_DATA))
+    if codes:
+        names = {code: channels_in(code, manifest["channels"]) for code in codes}
+        styles.write_style(folder / f"{INPUTS}.tif", styles.inputs_style(names))
     return pixels
 
 
@@ -81,4 +97,4 @@ def _finish(file: Path) -> None:
         convert_to_cog(file, "nearest")
         styles.write_style(file, styles.DOMINANCE if file.stem == DOMINANT else styles.STATUS)
     else:
-        convert_to_cog(file, None)
+        convert_to_cog(file, "nearest" if file.stem == INPUTS else None)

@@ -68,14 +68,14 @@ def draft(
             "T2": [stored.manifest["time"]] * len(polygons),
             MADE_BY: [maker] * len(polygons),
         }
-        write_layer(file, "Polygon", polygons, columns, crs, stored.simulated)
+        write_layer(file, "Polygon", polygons, columns, crs, stored.simulated, stored.notice)
         styles.write_categories(file, "coalesce(CT, POLY_TYPE)", styles.chart_looks(codes))
         if file.suffix.lower() == ".shp":
-            _write_metadata(file.with_suffix(".xml"), maker, stored.manifest["time"])
+            _write_metadata(file.with_suffix(".xml"), maker, stored.manifest["time"], stored.notice)
     counts = dict(sorted(Counter(best).items()))
     return {
         "out": str(out),
-        "simulated": stored.simulated,
+        **stored.marks,
         "polygons": counts,
         "land_polygons": shores,
     }
@@ -117,12 +117,12 @@ def _means(regions: np.ndarray, cells: Cells) -> np.ndarray:
     return np.transpose(sums) / np.bincount(numbers, weights)[:, None]
 
 
-def _write_metadata(path: Path, maker: str, time: str | None) -> None:
+def _write_metadata(path: Path, maker: str, time: str | None, notice: str | None) -> None:
     """The FGDC record that SIGRID-3 asks for."""
     root = Element("metadata")
     texts = {
         "citation/citeinfo/origin": maker,
-        "descript/abstract": "A draft by a model, not by an analyst.",
+        "descript/abstract": f"A draft by a model, not by an analyst. {notice or ''}".strip(),
     }
     if time:
         texts["timeperd/timeinfo/sngdate/caldate"] = time[:10].replace("-", "")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -38,49 +39,64 @@ def edge(
     Lines stop at coasts and at the scene's border. Lengths and areas are on the ellipsoid.
     """
     settings, stored = settings or EdgeSettings(), Prediction(prediction, reporter)
-    with bounded_cache(), staged_folder(out, "edge", overwrite) as folder:
-        cdf = CdfAt(np.array([settings.threshold]))
-        cells = stored.cells(cdf, settings.cell_size, _MOST_CELLS_A_SIDE, reporter.part(0, 0.9))
-        chance, crs = 100 * (1 - cells.means[..., 0].astype(float)), cells.grid.crs
-        # A rim of no data, so that even a single row of cells can be traced.
-        around = cells.grid.part(cells.grid.whole.grown(1))
-        padded = np.ma.masked_invalid(np.pad(chance, 1, constant_values=np.nan))
-        contours = contour_generator(*around.centres(), padded, fill_type="OuterOffset")
-
-        traced = [
-            (level, line) for level in LEVELS for line in contours.lines(level) if len(line) > 1
-        ]
-        lines = np.array([shapely.LineString(points) for _, points in traced], object)
-        levels, lengths = np.array([level for level, _ in traced], int), true_lengths(lines, crs)
-        columns = {"PROBABILITY": levels, "LENGTH_KM": lengths}
-        write_layer(folder / EDGE_FILE, "LineString", lines, columns, crs, stored.simulated)
-        styles.write_categories(folder / EDGE_FILE, "PROBABILITY", styles.EDGE_LINES)
-
-        band = _polygons(*contours.filled(LEVELS[0], LEVELS[-1]))
-        areas = true_areas(band, crs)
-        write_layer(
-            folder / BAND_FILE, "MultiPolygon", band, {"AREA_KM2": areas}, crs, stored.simulated
-        )
-        styles.write_categories(folder / BAND_FILE, "'band'", styles.EDGE_BAND)
-
-        sea = cell_areas(cells.grid) * cells.sea_share
-        summary = {
-            "simulated": stored.simulated,
-            "threshold": settings.threshold,
-            "cell_size": cells.grid.pixel_size,
-            "band_km2": float(areas.sum()),
-            "levels": [
-                {
-                    "probability": level / 100,
-                    "length_km": float(lengths[levels == level].sum()),
-                    "extent_km2": float(sea[chance > level].sum()),
-                }
-                for level in LEVELS
-            ],
-        }
-        record = provenance({"prediction": str(stored.path.absolute())}, settings)
-        write_manifest(folder, "edge", {**summary, "provenance": record})
+    with staged_folder(out, "edge", overwrite) as folder:
+        summary = write_edge(folder, stored, settings, stored.path, reporter)
     return {"out": str(out), **summary}
+
+
+def write_edge(
+    folder: Path, stored: Prediction, settings: EdgeSettings, origin: Path, reporter: Reporter
+) -> dict[str, Any]:
+    """Fill an empty folder, and return a summary. `origin` is recorded as the prediction's path."""
+    cdf = CdfAt(np.array([settings.threshold]))
+    with bounded_cache():
+        cells = stored.cells(cdf, settings.cell_size, _MOST_CELLS_A_SIDE, reporter.part(0, 0.9))
+    chance, crs = 100 * (1 - cells.means[..., 0].astype(float)), cells.grid.crs
+    # A rim of no data, so that even a single row of cells can be traced.
+    around = cells.grid.part(cells.grid.whole.grown(1))
+    padded = np.ma.masked_invalid(np.pad(chance, 1, constant_values=np.nan))
+    contours = contour_generator(*around.centres(), padded, fill_type="OuterOffset")
+
+    traced = [(level, line) for level in LEVELS for line in contours.lines(level) if len(line) > 1]
+    lines = np.array([shapely.LineString(points) for _, points in traced], object)
+    levels, lengths = np.array([level for level, _ in traced], int), true_lengths(lines, crs)
+    columns = {"PROBABILITY": levels, "LENGTH_KM": lengths}
+    write_layer(
+        folder / EDGE_FILE, "LineString", lines, columns, crs, stored.simulated, stored.notice
+    )
+    styles.write_categories(folder / EDGE_FILE, "PROBABILITY", styles.EDGE_LINES)
+
+    band = _polygons(*contours.filled(LEVELS[0], LEVELS[-1]))
+    areas = true_areas(band, crs)
+    write_layer(
+        folder / BAND_FILE,
+        "MultiPolygon",
+        band,
+        {"AREA_KM2": areas},
+        crs,
+        stored.simulated,
+        stored.notice,
+    )
+    styles.write_categories(folder / BAND_FILE, "'band'", styles.EDGE_BAND)
+
+    sea = cell_areas(cells.grid) * cells.sea_share
+    summary = {
+        **stored.marks,
+        "threshold": settings.threshold,
+        "cell_size": cells.grid.pixel_size,
+        "band_km2": float(areas.sum()),
+        "levels": [
+            {
+                "probability": level / 100,
+                "length_km": float(lengths[levels == level].sum()),
+                "extent_km2": float(sea[chance > level].sum()),
+            }
+            for level in LEVELS
+        ],
+    }
+    record = provenance({"prediction": str(origin.absolute())}, settings)
+    write_manifest(folder, "edge", {**summary, "provenance": record})
+    return summary
 
 
 def _polygons(points: list[np.ndarray], offsets: list[np.ndarray]) -> np.ndarray:

@@ -18,7 +18,7 @@ from sicmix.formats.scene import STATUS_FILE
 from sicmix.outputs.hdf import hdf_sink
 from sicmix.outputs.staging import check_suffix, staged_file
 from sicmix.products.reading import Prediction
-from sicmix.provenance import SIMULATED, parse_time, time_text
+from sicmix.provenance import NOTICE, SIMULATED, parse_time, time_text
 from sicmix.rasters.files import bounded_cache, read_stored
 from sicmix.rasters.projections import LONLAT, transformer
 from sicmix.reporting import QUIET, Reporter
@@ -69,7 +69,7 @@ def export(
             )
             file["lon"][place], file["lat"][place] = degrees
         names = [variable.name.lstrip("/") for variable in variables.values()]
-    return {"out": str(out), "simulated": stored.simulated, "variables": names}
+    return {"out": str(out), **stored.marks, "variables": names}
 
 
 def _about(stored: Prediction) -> dict[str, Any]:
@@ -80,6 +80,7 @@ def _about(stored: Prediction) -> dict[str, Any]:
         "source": f"SICMix model {manifest['model']['name']}, method {manifest['method']}",
         "history": f"{time_text(datetime.now(timezone.utc))} exported by SICMix {VERSION}",
         "comment": " ".join(["Made by a model, not by an analyst.", *manifest["cautions"]]),
+        NOTICE: stored.notice,
         SIMULATED: "yes" if stored.simulated else None,
     }
 

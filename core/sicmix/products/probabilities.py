@@ -123,7 +123,7 @@ def _write(
     prediction = Prediction(path, reporter)
     with bounded_cache(), staged_file(out, overwrite) as file:
         with create_geotiff(
-            file, prediction.grid, bands, "float32", prediction.simulated
+            file, prediction.grid, bands, "float32", prediction.simulated, notice=prediction.notice
         ) as raster:
             for part in prediction.parts(reporter.part(0, 0.9), "Mapping"):
                 if part.ensemble:
@@ -131,4 +131,4 @@ def _write(
                     write_window(raster, part.window, part.planes(percents))
         convert_to_cog(file, "average")
         styles.write_style(file, style)
-    return {"out": str(out), "simulated": prediction.simulated, "bands": list(bands)}
+    return {"out": str(out), **prediction.marks, "bands": list(bands)}

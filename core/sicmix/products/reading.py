@@ -50,6 +50,8 @@ class Prediction(StoredPrediction):
     def __init__(self, path: PathLike, reporter: Reporter, needs_distribution: bool = True) -> None:
         super().__init__(path)
         self.simulated: bool = self.manifest["simulated"]
+        self.notice: str | None = self.manifest["notice"]
+        self.marks = {key: self.manifest[key] for key in ("simulated", "first_look")}
         if needs_distribution and self.manifest["kind"] == "point":
             raise InputError(
                 f"{path} is from the method {self.manifest['method']}, which predicts one number "

@@ -65,10 +65,18 @@ def review(
             )
         simulated = stored.simulated or read.simulated
         columns["SOURCE"] = [read.source] * len(kept)
-        write_layer(file, "MultiPolygon", polygons[kept], columns, stored.grid.crs, simulated)
+        write_layer(
+            file, "MultiPolygon", polygons[kept], columns, stored.grid.crs, simulated, stored.notice
+        )
         styles.write_categories(file, "VERDICT", styles.VERDICTS)
     verdicts = dict(Counter(columns["VERDICT"]))
-    return {"out": str(out), "simulated": simulated, "source": read.source, "verdicts": verdicts}
+    return {
+        "out": str(out),
+        **stored.marks,
+        "simulated": simulated,
+        "source": read.source,
+        "verdicts": verdicts,
+    }
 
 
 def _one_chart(

@@ -19,7 +19,7 @@ from rasterio.io import DatasetWriter
 from sicmix.errors import WriteError
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.packing import NO_DATA, Packing
-from sicmix.provenance import SIMULATED
+from sicmix.provenance import NOTICE, SIMULATED
 from sicmix.rasters.files import gdal_window, transform_of
 
 
@@ -41,6 +41,7 @@ def create_geotiff(
     dtype: str = "uint16",
     simulated: bool = False,
     temporary: bool = False,
+    notice: str | None = None,
 ) -> Iterator[DatasetWriter]:
     """A tiled GeoTIFF in which what is never written takes no room and reads as no data.
 
@@ -74,6 +75,8 @@ def create_geotiff(
             dataset.offsets, dataset.scales = zip(*bands.values())
         if simulated:
             dataset.update_tags(**{SIMULATED: "yes"})
+        if notice:
+            dataset.update_tags(**{NOTICE: notice})
         yield dataset
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sicmix.charts.chart import Chart
+from sicmix.charts.coastline import land_in
 from sicmix.charts.drawing import ChartStack
 from sicmix.charts.land import Land
 from sicmix.charts.reading import counted
@@ -48,6 +49,7 @@ class Labelling:
         if self._own:
             self.table = self._own.stage(self.table, scratch)
         self._land, self._charts_first = land.on(grid) if land else None, settings.coarse_land
+        self._grid, self._coastline = grid, settings.coastline
 
     def draw(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Entry numbers [A, H, W], and where there is land [H, W]."""
@@ -55,10 +57,10 @@ class Labelling:
         if self._own:
             own_numbers, own_land = self._own.draw(window)
             numbers, land = np.concatenate([numbers, own_numbers]), land | own_land
-        if self._land:
-            drawn = self._land.draw(window) > 0
-            land |= drawn & ~numbers.any(0) if self._charts_first else drawn
-        return numbers, land
+        drawn = self._land.draw(window) > 0 if self._land else np.zeros_like(land)
+        if self._coastline:
+            drawn |= land_in(self._grid, window)
+        return numbers, land | (drawn & ~numbers.any(0) if self._charts_first else drawn)
 
 
 class _OwnChart:

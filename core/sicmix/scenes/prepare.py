@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -12,8 +12,9 @@ from sicmix.charts.chart import Chart
 from sicmix.charts.land import Land
 from sicmix.charts.reading import read_charts
 from sicmix.errors import InputError
+from sicmix.formats.channels import CHANNELS, RADIOMETER, names_from
 from sicmix.formats.manifest import PathLike, Paths, as_paths, write_manifest
-from sicmix.formats.scene import AMSR2_CHANNELS, coarse_grid
+from sicmix.formats.scene import coarse_grid
 from sicmix.outputs.staging import staged_folder
 from sicmix.provenance import provenance, time_text
 from sicmix.rasters.files import bounded_cache
@@ -34,12 +35,17 @@ class EmptyScene(InputError):
     """The inputs are sound, but give no sea, or no label on it."""
 
 
+class Unlabelled(EmptyScene):
+    """There is sea, but the charts label none of it."""
+
+
 @dataclass(frozen=True)
 class SceneInputs:
     sar: list[Path]
     charts: list[Chart]
     amsr2: list[Brightness]
     land: Land | None
+    finest: float = 0  # metres; an image with smaller pixels is averaged, unless a size is set
 
 
 def prepare(
@@ -85,6 +91,8 @@ def write_scene(
         closing(open_image(inputs.sar, settings.units, reporter)) as image,
     ):
         grid, name = image.grid(settings), str(image.paths[0])
+        if settings.pixel_size is None and grid.pixel_size < inputs.finest:
+            grid = image.grid(replace(settings, pixel_size=inputs.finest))
         factor = max(1, round(_AMSR2_CELL_METRES / grid.pixel_size))
         files, brightness = inputs.amsr2 or _own_brightness(image), None
         if files:
@@ -100,13 +108,14 @@ def write_scene(
             read_sar=lambda window: image.read(grid.part(window)),
             table=labelling.table,
             draw_labels=labelling.draw,
+            amsr2_channels=brightness.channels if brightness else (),
             amsr2=brightness.kelvin if brightness else None,
             amsr2_factor=factor,
             simulated=any(part.simulated for part in parts if part),
         )
         manifest = write_rasters(folder, content, reporter)
 
-    _check_pixels(manifest["pixels"], name, labelling.charts)
+    _check_pixels(manifest["pixels"], name, labelling.charts, settings.coastline)
     manifest["time"] = time_text(image.time)
     manifest["sensors"] = {"sar": image.sensor, "radiometer": brightness and brightness.sensor}
     manifest["charts"] = [chart.describe() for chart in labelling.charts]
@@ -129,12 +138,15 @@ def _own_brightness(image: SarImage) -> list[Brightness]:
     return [image.brightness] if isinstance(image, Ai4Arctic) and image.brightness else []
 
 
-def _check_pixels(pixels: dict[str, int], sar: str, charts: list[Chart]) -> None:
+def _check_pixels(pixels: dict[str, int], sar: str, charts: list[Chart], coastline: bool) -> None:
     if not pixels["sea"]:
         cause = "is all land" if pixels["land"] else "has no pixel that is valid in every band"
-        raise EmptyScene(f"{sar} {cause}. Give an image of the sea.")
+        remedy = "Give an image of the sea."
+        if coastline and pixels["land"]:
+            remedy += " The built-in coastline counts lakes as land: for one, turn that off."
+        raise EmptyScene(f"{sar} {cause}. {remedy}")
     if charts and not pixels["labelled"]:
-        raise EmptyScene(
+        raise Unlabelled(
             f"No label of {', '.join(chart.title for chart in charts)} lies on the imaged sea of "
             f"{sar}. Give charts of the same area."
         )
@@ -143,14 +155,16 @@ def _check_pixels(pixels: dict[str, int], sar: str, charts: list[Chart]) -> None
 def _amsr2_coverage(
     manifest: dict[str, Any], files: list[Brightness], sar: str, reporter: Reporter
 ) -> float:
-    """The share of the imaged sea that has all four channels."""
-    counts = {name: manifest["statistics"][name]["count"] for name in AMSR2_CHANNELS}
+    """The share of the imaged sea that has every required channel."""
+    required = [name for name in names_from(RADIOMETER) if CHANNELS[name].required]
+    counts = {name: manifest["statistics"][name]["count"] for name in required}
     if absent := [name for name, count in counts.items() if not count]:
         raise NoCoverage(files, absent, sar)
     covered = min(counts.values()) / manifest["pixels"]["sea"]
     if covered < 1:
         reporter.warning(
-            f"AMSR2 misses {max(1 - covered, 0.001):.1%} of the sea in {sar}. A model that "
-            "uses it predicts nothing there; more AMSR2 files would fill the gap."
+            f"AMSR2 misses {max(1 - covered, 0.001):.1%} of the sea in {sar}. There a regional "
+            "model goes by SAR alone, and any other model that uses AMSR2 predicts nothing. "
+            "More AMSR2 files would fill the gap."
         )
     return covered

@@ -12,17 +12,11 @@ from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
 from sicmix.formats.catalogue import scene_folders
+from sicmix.formats.channels import RADIOMETER, SAR, stored_channels
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.labels import LABELS_FILE, LabelTable
 from sicmix.formats.manifest import PathLike, read_manifest
-from sicmix.formats.scene import (
-    AMSR2_CHANNELS,
-    AMSR2_FILE,
-    SAR_FILE,
-    STATUS_FILE,
-    coarse_grid,
-    upsample_window,
-)
+from sicmix.formats.scene import AMSR2_FILE, SAR_FILE, STATUS_FILE, coarse_grid, upsample_window
 from sicmix.rasters.files import open_part, read_stored, read_values
 
 
@@ -33,7 +27,8 @@ class Scene:
         self.path, self.manifest = read_manifest(path, "scene")
         self.grid = Grid.from_json(self.manifest["grid"])
         self.table = LabelTable.from_json(self.manifest["labels"])
-        self.channels: tuple[str, ...] = tuple(self.manifest["channels"])
+        self.channel_table = stored_channels(self.manifest)
+        self.channels: tuple[str, ...] = tuple(self.channel_table)
         self.simulated: bool = self.manifest["simulated"]
         self.labelled_pixels: int = self.manifest["pixels"]["labelled"]
         self.shared_pixels: int = self.manifest["pixels"]["shared"]
@@ -43,20 +38,21 @@ class Scene:
     def read_channels(
         self, window: Window, names: Sequence[str], out: np.ndarray | None = None
     ) -> np.ndarray:
-        """float32 [C, H, W] in dB, degrees and kelvin, with NaN for no data."""
+        """float32 [C, H, W] in each channel's unit. No data is NaN, as is a channel it lacks."""
         values = np.empty((len(names), *window[2:]), np.float32) if out is None else out
         inside = window.clipped(self.grid.height, self.grid.width)
         if inside != window:
             values[:] = np.nan
         planes: dict[str, np.ndarray] = {}
-        if sar := [name for name in names if name not in AMSR2_CHANNELS]:
-            bands = [self.channels.index(name) + 1 for name in sar]
+        fine, coarse = self._stored_from(SAR), self._stored_from(RADIOMETER)
+        if sar := [name for name in names if name in fine]:
+            bands = [fine.index(name) + 1 for name in sar]
             planes.update(zip(sar, read_values(self._file(SAR_FILE), inside, bands)))
-        if len(sar) < len(names):
+        if set(names) & set(coarse):
             kelvin = upsample_window(self._amsr2, self.manifest["amsr2"]["factor"], inside)
-            planes.update(zip(AMSR2_CHANNELS, kelvin))
+            planes.update(zip(coarse, kelvin))
         for plane, name in zip(values, names):
-            plane[inside.within(window)] = planes[name]
+            plane[inside.within(window)] = planes.get(name, np.nan)
         return values
 
     def read_status(self, window: Window) -> np.ndarray:
@@ -100,8 +96,12 @@ class Scene:
     @cached_property
     def _amsr2(self) -> np.ndarray:
         grid = coarse_grid(self.grid, self.manifest["amsr2"]["factor"])
-        with open_part(self.path, AMSR2_FILE, grid, len(AMSR2_CHANNELS)) as file:
+        with open_part(self.path, AMSR2_FILE, grid, len(self._stored_from(RADIOMETER))) as file:
             return read_values(file, Window(0, 0, file.height, file.width))
+
+    def _stored_from(self, source: str) -> list[str]:
+        """The channels in a source's file, in the order of its bands."""
+        return [name for name, channel in self.channel_table.items() if channel.source == source]
 
     def _read_codes(self, name: str, window: Window, bands: list[int]) -> np.ndarray:
         file = self._file(name)
@@ -115,7 +115,7 @@ class Scene:
     def _file(self, name: str) -> DatasetReader:
         if name not in self._files:
             bands = {
-                SAR_FILE: len({*self.channels} - {*AMSR2_CHANNELS}),
+                SAR_FILE: len(self._stored_from(SAR)),
                 STATUS_FILE: 1,
                 LABELS_FILE: len(self.manifest["labels"]["sources"]),
             }

@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from sicmix.formats import styles
+from sicmix.formats.channels import channel_records, packing_of
 from sicmix.formats.grid import Grid, Window
 from sicmix.formats.labels import LABELS_FILE, LabelTable
-from sicmix.formats.packing import Packing, pack
+from sicmix.formats.packing import pack
 from sicmix.formats.scene import (
-    AMSR2_CHANNELS,
     AMSR2_FILE,
     SAR_FILE,
     STATUS_FILE,
@@ -29,9 +29,6 @@ from sicmix.rasters.writing import create_geotiff, write_window
 from sicmix.reporting import Reporter
 from sicmix.scenes.moments import Moments
 
-# Steps of 0.002 dB or degrees, far below speckle, at half the size of floats.
-_BACKSCATTER, _INCIDENCE = Packing(-90.0, 0.002), Packing(0.0, 0.002)
-
 
 @dataclass(frozen=True)
 class SceneContent:
@@ -42,19 +39,20 @@ class SceneContent:
     read_sar: Callable[[Window], np.ndarray]  # [C, H, W]
     table: LabelTable
     draw_labels: Callable[[Window], tuple[np.ndarray, np.ndarray]]  # [A, H, W] and land [H, W]
-    amsr2: np.ndarray | None  # [4, h, w] on the coarse grid
+    amsr2_channels: tuple[str, ...]
+    amsr2: np.ndarray | None  # [C, h, w] on the coarse grid
     amsr2_factor: int
     simulated: bool
 
     @property
     def channels(self) -> tuple[str, ...]:
-        return self.sar_channels + (() if self.amsr2 is None else AMSR2_CHANNELS)
+        return self.sar_channels + self.amsr2_channels
 
 
 def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> dict[str, Any]:
     """Write the files, and return the part of the manifest that describes them."""
     grid, simulated, sources = content.grid, content.simulated, content.table.sources
-    packings = {n: _INCIDENCE if n == "incidence" else _BACKSCATTER for n in content.sar_channels}
+    packings = {name: packing_of(name) for name in content.sar_channels}
     moments = dict.fromkeys(content.channels, Moments())
     pixels = Counter(dict.fromkeys(("sea", "land", "labelled", "shared"), 0))
     overlap = np.zeros((len(sources), len(sources)), int)
@@ -101,8 +99,9 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
 
     if content.amsr2 is not None:
         coarse = coarse_grid(grid, content.amsr2_factor)
-        with create_geotiff(folder / AMSR2_FILE, coarse, AMSR2_CHANNELS, "float32", simulated) as f:
-            write_window(f, coarse.whole, content.amsr2)
+        names = content.amsr2_channels
+        with create_geotiff(folder / AMSR2_FILE, coarse, names, "float32", simulated) as file:
+            write_window(file, coarse.whole, content.amsr2)
         styles.write_style(folder / AMSR2_FILE, styles.BRIGHTNESS)
     styles.write_style(folder / SAR_FILE, styles.BACKSCATTER)
     styles.write_style(folder / STATUS_FILE, styles.STATUS)
@@ -111,6 +110,7 @@ def write_rasters(folder: Path, content: SceneContent, reporter: Reporter) -> di
         "simulated": simulated,
         "grid": asdict(grid),
         "channels": list(content.channels),
+        "channel_table": channel_records(content.channels),
         "statistics": {name: asdict(value) for name, value in moments.items()},
         "pixels": dict(pixels),
         "overlap": overlap.tolist(),

@@ -13,8 +13,8 @@ import numpy as np
 from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import BACKSCATTER, SAR, names_from, patterns_of
 from sicmix.formats.grid import Grid, Window
-from sicmix.formats.scene import BACKSCATTER, SAR_CHANNELS
 from sicmix.rasters.files import is_simulated, open_georeferenced
 from sicmix.rasters.projections import grid_over, output_crs, own_grid
 from sicmix.rasters.warping import Placement
@@ -22,11 +22,7 @@ from sicmix.sensors.bands import Band, acquisition_time, named_bands
 from sicmix.sensors.sar import SarImage, to_decibels
 from sicmix.settings import GridSettings
 
-_INCIDENCE = r"incid|(?<![a-z])(inc|ia|angle|theta)(?![a-z])"
-PATTERNS = {
-    **{name: rf"^(?!.*({_INCIDENCE})).*(?<![a-z]){name.lower()}(?![a-z])" for name in BACKSCATTER},
-    "incidence": _INCIDENCE,
-}
+PATTERNS = patterns_of(SAR)
 _FILL_BELOW = -150.0  # such as −9999, where a file does not declare it
 
 
@@ -114,7 +110,7 @@ def _find_bands(datasets: Sequence[DatasetReader]) -> dict[str, Band]:
         bands.update(found)
     if not bands.keys() & set(BACKSCATTER):
         raise InputError(f"{datasets[0].name} has no backscatter. Add a band described HH or HV.")
-    return {name: bands[name] for name in SAR_CHANNELS if name in bands}
+    return {name: bands[name] for name in names_from(SAR, bands)}
 
 
 def _typical_value(name: str, band: Band) -> float:

@@ -18,8 +18,8 @@ from rasterio.errors import NotGeoreferencedWarning
 from scipy.ndimage import map_coordinates
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import BACKSCATTER
 from sicmix.formats.grid import Grid, Window
-from sicmix.formats.scene import BACKSCATTER
 from sicmix.rasters.files import open_geotiff, read_stored
 from sicmix.rasters.projections import extent, grid_over, output_crs
 from sicmix.rasters.writing import create_tiff, write_window

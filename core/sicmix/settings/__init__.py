@@ -2,6 +2,7 @@
 
 from sicmix.settings.archive import MatchSettings, SplitSettings, validity_hours
 from sicmix.settings.base import Setting, Settings, flag
+from sicmix.settings.mapping import MapSettings
 from sicmix.settings.models import (
     PRESETS,
     BatchSettings,
@@ -38,6 +39,7 @@ __all__ = [
     "ExceedanceSettings",
     "GridSettings",
     "HarmonizeSettings",
+    "MapSettings",
     "MatchSettings",
     "PredictSettings",
     "PrepareSettings",

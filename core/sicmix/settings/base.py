@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field, fields, replace
+import sys
+from dataclasses import asdict, dataclass, field, fields, replace
 from numbers import Integral, Real
 from typing import Any, TypeVar
 
@@ -64,8 +65,17 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def setting(kind: type, default: Any, label: str, help: str, **more: Any) -> Any:
-    return field(default=default, metadata={"setting": Setting(kind, default, label, help, **more)})
+def setting(
+    kind: type, default: Any, label: str, help: str, added: bool = False, **more: Any
+) -> Any:
+    """A field of a settings class. One that is `added` after a class's release is keyword-only.
+
+    Released positions then never shift, in the class or in its subclasses.
+    """
+    metadata = {"setting": Setting(kind, default, label, help, **more), "added": added}
+    # Python 3.9 has no such fields. Only the plugin runs on it, and that passes keywords.
+    keyword: dict[str, Any] = {"kw_only": added} if sys.version_info >= (3, 10) else {}
+    return field(default=default, metadata=metadata, **keyword)
 
 
 def number(kind: type, default: Any, bounds: tuple[float, float], *text: str, **more: Any) -> Any:
@@ -113,6 +123,17 @@ class Settings:
             rule.check(name, value)
             if value is not None:  # NumPy numbers would not survive JSON
                 object.__setattr__(self, name, rule.type(value))
+
+    def identity(self) -> dict[str, Any]:
+        """The values that tell one run from another.
+
+        An added setting at its default is left out, so a run from before it existed is the same.
+        """
+        values = asdict(self)
+        for member in fields(self):
+            if member.metadata["added"] and values[member.name] == member.default:
+                del values[member.name]
+        return values
 
     @classmethod
     def from_shown(cls: type[Kind], **values: Any) -> Kind:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from sicmix.errors import InputError
@@ -36,7 +36,19 @@ PRESETS: dict[str, dict[str, Any]] = {
         "learning_rate": 3e-4,
         "validation_crops": 1024,
     },
+    "regional": {
+        "epochs": 10,
+        "iterations": 100,
+        "batch": 12,
+        "crop": 128,
+        "widths": "32,48,64",
+        "learning_rate": 4e-3,
+        "validation_crops": 96,
+        "cell_size": 800.0,
+    },
 }
+REGIONAL = "regional"
+FINE_TUNING_RATE = 0.1  # of the preset's learning rate
 
 
 def _preset_value(kind: type, bounds: tuple[float, float], label: str, help: str) -> Any:
@@ -51,6 +63,7 @@ class TrainSettings(Settings):
         str,
         "quick",
         "Preset",
+        "regional is for real work: it sees far, and predicts with whatever inputs there are. "
         "quick is a narrow network that a CPU trains in about a minute a member. "
         "paper is the published set-up, and wants a GPU.",
         choices=tuple(PRESETS),
@@ -65,8 +78,8 @@ class TrainSettings(Settings):
         str,
         "all",
         "Input channels",
-        "all takes every channel that the scenes share, sar leaves AMSR2 out, "
-        "or list them, as in HH,HV.",
+        "all takes every channel that the scenes share, or with regional that any has. "
+        "sar leaves AMSR2 out. Or list them, as in HH,HV.",
     )
     device: str = device_setting()
     components: int = number(
@@ -113,21 +126,40 @@ class TrainSettings(Settings):
         advanced=True,
     )
     seed: int = seed_setting()
+    cell_size: float | None = number(
+        float,
+        None,
+        (1, 100_000),
+        "Cell size in metres",
+        "Finer scenes are averaged onto such cells. By default the preset's, or the scenes' own.",
+        advanced=True,
+        added=True,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
         defaults = {**PRESETS[self.preset], "components": METHODS[self.method].components}
-        for name, value in defaults.items():
-            if getattr(self, name) is None:
-                object.__setattr__(self, name, value)
+        left_open = {name for name in defaults if getattr(self, name) is None}
+        for name in left_open:
+            object.__setattr__(self, name, defaults[name])
+        object.__setattr__(self, "_left_open", left_open)
 
         if METHODS[self.method].components == 1 and self.components != 1:
             raise InputError(
                 f"The method {self.method} has no components. For them, choose mixture."
             )
-        stride = 2 ** len(self.stage_widths)
+        stride = 2 ** (len(self.stage_widths) + self.is_regional)
         if self.crop % stride:
             raise InputError(f"Crop size (--crop) is {self.crop}. Give a multiple of {stride}.")
+
+    def given(self) -> dict[str, Any]:
+        """The values without those that the preset or the method filled in."""
+        return {k: v for k, v in asdict(self).items() if k not in vars(self)["_left_open"]}
+
+    @property
+    def is_regional(self) -> bool:
+        """Whether it trains the strided network, on masked and augmented inputs."""
+        return self.preset == REGIONAL
 
     @property
     def stage_widths(self) -> tuple[int, ...]:

@@ -23,6 +23,16 @@ def _cell_size() -> Any:
     return number(float, None, (1, 100_000), "Cell size in metres", help, advanced=True)
 
 
+def code_list_setting() -> Any:
+    help = "Single tenths, ranges of two tenths, or the WMO colour classes."
+    return setting(str, "tenths", "Codes to use", help, choices=tuple(CODE_LISTS))
+
+
+def min_area_setting() -> Any:
+    help = "Smaller polygons join a neighbour."
+    return number(float, 10.0, (0, 1e6), "Minimum mapping area in km²", help)
+
+
 @dataclass(frozen=True)
 class ExceedanceSettings(Settings):
     threshold: float = _threshold()
@@ -43,16 +53,8 @@ class EdgeSettings(Settings):
 
 @dataclass(frozen=True)
 class DraftSettings(Settings):
-    code_list: str = setting(
-        str,
-        "tenths",
-        "Codes to use",
-        "Single tenths, ranges of two tenths, or the WMO colour classes.",
-        choices=tuple(CODE_LISTS),
-    )
-    min_area: float = number(
-        float, 10.0, (0, 1e6), "Minimum mapping area in km²", "Smaller polygons join a neighbour."
-    )
+    code_list: str = code_list_setting()
+    min_area: float = min_area_setting()
     vocabulary: str | None = setting(
         str,
         None,

@@ -116,6 +116,13 @@ class PrepareSettings(GridSettings, ReadSettings):
         "For a coarse coastline: what a chart labels stays sea.",
         advanced=True,
     )
+    coastline: bool = setting(
+        bool,
+        False,
+        "Mask land with the built-in coastline",
+        "It is good to about a kilometre, and counts lakes and ice shelves as land.",
+        added=True,
+    )
 
 
 @dataclass(frozen=True)

@@ -10,65 +10,72 @@ from rasterio.features import shapes, sieve
 from scipy import ndimage
 
 from sicmix.rasters.files import transform_of
+from sicmix.simulation.conditions import Conditions
 from sicmix.simulation.fields import Fields
+from sicmix.simulation.fitted import FITTED
 from sicmix.simulation.truth import Truth
 from sicmix.vocabularies.sigrid import SINGLE_TENTHS, code_interval
 
 LAND = "L"
+_HARD_TO_READ = ("new", "young", "melting")
 
 
 @dataclass(frozen=True)
 class Agency:
     name: str
-    codes: tuple[str, ...]  # from open water to full cover
+    narrow_codes: tuple[str, ...]  # for ice that is easy to read, from ice free to full cover
+    wide_codes: tuple[str, ...]  # for ice that is not
     crs: str
     detail_km: float  # what it smooths away
-    bias: float  # how much more ice it sees at half cover
+    habit: float  # how much more ice it sees than the others, in standard deviations
     hours: float  # how far from the image its chart may be
     coverage: tuple[float, float]  # the least and the most of a scene that it charts
+
+    @property
+    def codes(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.narrow_codes + self.wide_codes))
 
 
 AGENCIES = (
     Agency(
         "SIM-A",
-        ("00", "01", "13", "24", "46", "68", "81", "91", "92"),
+        ("00", "01", "12", "23", "34", "45", "56", "67", "78", "89", "91", "92"),
+        ("00", "01", "13", "24", "46", "68", "81", "92"),
         "+proj=stere +lat_0=90 +lat_ts=60 +lon_0=180 +datum=WGS84",
-        *(3.0, 0.09, 36, (1.0, 1.0)),
+        *(3.0, 1.3, 36, (1.0, 1.0)),
     ),
     Agency(
         "SIM-B",
         ("00", "01", *SINGLE_TENTHS, "91", "92"),
+        ("00", "01", *SINGLE_TENTHS, "91", "92"),
         "EPSG:4326",
-        *(1.2, -0.05, 1, (0.55, 1.0)),
+        *(1.2, -0.6, 1, (0.55, 1.0)),
     ),
     Agency(
         "SIM-C",
         ("98", "02", "20", "30", "50", "70", "80", "90", "91", "92"),
+        ("98", "02", "13", "35", "57", "79", "81", "92"),
         "+proj=lcc +lat_0=40 +lon_0=-100 +lat_1=49 +lat_2=77 +datum=WGS84",
-        *(1.8, 0.03, 8, (0.4, 0.85)),
+        *(1.8, 0.5, 8, (0.4, 0.85)),
     ),
     Agency(
         "SIM-D",
+        ("55", "01", *SINGLE_TENTHS, "91", "92"),
         ("55", "01", "13", "35", "57", "79", "91", "92"),
         "EPSG:3413",
-        *(2.4, -0.09, 16, (0.25, 0.7)),
+        *(2.4, -1.2, 16, (0.25, 0.7)),
     ),
 )
 
 
 def draw_chart(
-    agency: Agency, fields: Fields, truth: Truth, offset_hours: float
+    agency: Agency, fields: Fields, truth: Truth, conditions: Conditions, offset_hours: float
 ) -> tuple[np.ndarray, list[str]]:
     """Polygons on the scene's grid, and each one's code or LAND."""
     codes = (*agency.codes, LAND)
-    classes = _classes(agency, _as_seen(agency, fields, truth, offset_hours)) + 1
-    smallest = int((2.5 * agency.detail_km / fields.pixel_km) ** 2)
-    classes = sieve(classes.astype(np.uint8), int(np.clip(smallest, 2, classes.size // 16)))
-    classes[truth.land] = len(codes)
-    reach = fields.ramp()
-    covered = reach <= np.quantile(reach, fields.random.uniform(*agency.coverage))
-
-    outlines = list(shapes(classes, covered, transform=transform_of(fields.grid)))
+    classes = chart_classes(agency, fields, truth, conditions, offset_hours)
+    classes[truth.land & (classes > 0)] = len(codes)
+    outlines = list(shapes(classes, classes > 0, transform=transform_of(fields.grid)))
     polygons = np.array([shapely.geometry.shape(outline) for outline, _ in outlines])
     # Neighbours must share every vertex for their border to be smoothed as one line.
     polygons = shapely.segmentize(polygons, 1.001 * fields.grid.pixel_size)
@@ -78,20 +85,63 @@ def draw_chart(
     return polygons, [codes[int(value) - 1] for _, value in outlines]
 
 
+def chart_classes(
+    agency: Agency, fields: Fields, truth: Truth, conditions: Conditions, offset_hours: float
+) -> np.ndarray:
+    """Each pixel's place in `agency.codes`, counted from 1, and 0 where the chart ends.
+
+    The kind of ice decides a label's width, and the size of the floes how far agencies differ.
+    The two are drawn apart, so that a model cannot learn one from the other.
+    """
+    seen = _as_seen(agency, fields, truth, offset_hours)
+    seen = misjudged(seen, agency.habit, fields, 0.3 + 1.2 * fields.blur(truth.brash, 3))
+    hard = sum((conditions.ice_types.get(name, 0) for name in _HARD_TO_READ), np.zeros(seen.shape))
+    wide = fields.blur(hard, 5) + 0.1 * fields.noise(40) > 0.4
+    narrow_class, wide_class = (
+        _nearest(seen, codes, agency.codes) for codes in (agency.narrow_codes, agency.wide_codes)
+    )
+    classes = np.where(wide, wide_class, narrow_class)
+    smallest = int((2.5 * agency.detail_km / fields.pixel_km) ** 2)
+    classes = sieve(classes, int(np.clip(smallest, 2, classes.size // 16)))
+    reach = fields.ramp()
+    return classes * (reach <= np.quantile(reach, fields.uniform(*agency.coverage)))
+
+
+def misjudged(
+    concentration: np.ndarray, habit: float, fields: Fields, difficulty: np.ndarray | float = 1.0
+) -> np.ndarray:
+    """An analyst's estimate. At a `difficulty` of 1 it spreads as the Baltic analysts' did."""
+    analysts = FITTED["analysts"]
+    mixed = np.clip(4 * concentration * (1 - concentration), 0, 1)
+    spread = analysts["at_half"] * mixed ** analysts["power"] * difficulty
+    slip = 0.5 * fields.random.standard_normal() + 0.75**0.5 * fields.noise(25)
+    share = analysts["habit_share"]
+    return np.clip(concentration + spread * (share**0.5 * habit + (1 - share) ** 0.5 * slip), 0, 1)
+
+
 def _as_seen(agency: Agency, fields: Fields, truth: Truth, offset_hours: float) -> np.ndarray:
-    """The truth, drifted, misplaced, smoothed and misjudged: all of which tell most at the edge."""
+    """The truth, drifted, misplaced and smoothed: all of which tell most at the edge."""
     drift_km = 0.08 * offset_hours * fields.random.standard_normal(2)
     moved = [
         index + (drift + 0.8 * agency.detail_km * fields.noise(20)) / fields.pixel_km
         for index, drift in zip(np.indices(fields.shape), drift_km)
     ]
-    seen = ndimage.map_coordinates(truth.concentration, moved, order=1, mode="nearest")
-    seen = fields.blur(seen, agency.detail_km)
-    error = agency.bias + 0.04 * fields.random.standard_normal() + 0.07 * fields.noise(25)
-    return np.clip(seen + 4 * seen * (1 - seen) * error, 0, 1)
+    sea = ~truth.land
+    ice, weight = (
+        fields.blur(
+            ndimage.map_coordinates(plane, moved, order=1, mode="nearest"), agency.detail_km
+        )
+        for plane in (truth.concentration * sea, sea.astype(np.float32))
+    )
+    # Land is no part of the average, or every coast would have a rim of loose ice.
+    seen = (ice + 1e-3 * truth.concentration) / (weight + 1e-3)
+    return np.where(truth.fast, 1, np.minimum(seen, 0.99))
 
 
-def _classes(agency: Agency, seen: np.ndarray) -> np.ndarray:
-    """The index of the code whose midpoint is nearest."""
-    midpoints = np.array([np.mean(code_interval(code, "centred") or 0) for code in agency.codes])
-    return np.digitize(seen, (midpoints[1:] + midpoints[:-1]) / 2)
+def _nearest(seen: np.ndarray, codes: tuple[str, ...], among: tuple[str, ...]) -> np.ndarray:
+    """The place in `among`, counted from 1, of the one of `codes` whose midpoint is nearest."""
+    midpoints = np.array([np.mean(code_interval(code, "centred") or 0) for code in codes])
+    limits = (midpoints[1:] + midpoints[:-1]) / 2
+    limits[-1] = 0.9999  # full cover is mostly for fast ice
+    places = np.array([among.index(code) + 1 for code in codes], np.uint8)
+    return places[np.digitize(seen, limits)]

@@ -21,11 +21,13 @@ from sicmix.rasters.projections import ARCTIC, LONLAT, transformer
 from sicmix.reporting import QUIET, Reporter
 from sicmix.settings import SimulateSettings
 from sicmix.simulation.agencies import AGENCIES, draw_chart
+from sicmix.simulation.conditions import Conditions
 from sicmix.simulation.downloads import write_product, write_swath
 from sicmix.simulation.fields import Fields
 from sicmix.simulation.files import write_chart, write_raster
-from sicmix.simulation.satellites import Conditions, brightness, sar_image
-from sicmix.simulation.truth import Truth, charted_truth, invented_truth
+from sicmix.simulation.radar import sar_image
+from sicmix.simulation.radiometer import brightness
+from sicmix.simulation.truth import SCENERY, Truth, charted_truth, invented_truth
 
 _FIRST_TIME = datetime(2025, 1, 6, 16, 30, tzinfo=timezone.utc)
 _DAYS_APART = 9
@@ -76,8 +78,8 @@ def _write_scene(
         time += timedelta(minutes=index * settings.native)  # products are named by their time
         truth = charted_truth(fields, ChartStack(charts, grid, settings.convention, time))
     else:
-        truth = invented_truth(fields)
-    conditions = Conditions.draw(fields)
+        truth = invented_truth(fields, SCENERY[index % len(SCENERY)])
+    conditions = Conditions.draw(fields, truth)
 
     name = f"simulated-{index + 1:03}"
     files = {kind: folder / kind / f"{name}_{time:%Y%m%dT%H%M%S}.tif" for kind in _RASTERS}
@@ -90,7 +92,9 @@ def _write_scene(
         write_raster(files["amsr2"], *_coarse(grid, kelvin), time)
     percent = np.where(truth.land, np.nan, 100 * truth.concentration)
     write_raster(files["truth"], grid, {"concentration": percent}, time)
-    drawn = [] if charts else _write_charts(folder, name, fields, truth, time, settings.native)
+    drawn = []
+    if not charts:
+        drawn = _write_charts(folder, name, fields, truth, conditions, time, settings.native)
     return {
         "name": name,
         "time": time_text(time),
@@ -100,14 +104,20 @@ def _write_scene(
 
 
 def _write_charts(
-    folder: Path, name: str, fields: Fields, truth: Truth, time: datetime, native: bool
+    folder: Path,
+    name: str,
+    fields: Fields,
+    truth: Truth,
+    conditions: Conditions,
+    time: datetime,
+    native: bool,
 ) -> list[str]:
     files = []
     for agency, packing in zip(AGENCIES, _NATIVE_CHARTS):
         offset = agency.hours * fields.random.uniform(-1, 1)
         stem = f"{agency.name.lower()}_{name}_{time + timedelta(hours=offset):%Y%m%dT%H%MZ}_pl_a"
         files.append(f"charts/{stem}{packing if native else '.shp'}")
-        polygons, codes = draw_chart(agency, fields, truth, offset)
+        polygons, codes = draw_chart(agency, fields, truth, conditions, offset)
         write_chart(folder / files[-1], polygons, codes, fields.grid.crs, agency.crs)
     return files
 

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 from scipy import fft, ndimage
+from scipy.special import expit
 
 from sicmix.formats.grid import Grid
+
+_PADDING = 1.25  # or a field's opposite edges would be alike
 
 
 class Fields:
@@ -16,30 +19,86 @@ class Fields:
         self.shape = (grid.height, grid.width)
         self.pixel_km = grid.pixel_size / 1000
         self.side_km = max(self.shape) * self.pixel_km
+        self._padded = [fft.next_fast_len(int(_PADDING * side), True) for side in self.shape]
+        self._down = fft.fftfreq(self._padded[0], self.pixel_km).astype(np.float32)[:, None]
+        self._across = fft.rfftfreq(self._padded[1], self.pixel_km).astype(np.float32)
 
-    def noise(self, length: float) -> np.ndarray:
-        """Zero mean and unit variance, with features about `length` across."""
-        sigma = min(length, 2 * self.side_km) / self.pixel_km / 3
-        padded = [fft.next_fast_len(side + int(3 * sigma), True) for side in self.shape]
-        spectrum = fft.rfft2(self.random.standard_normal(padded, np.float32))
-        field = fft.irfft2(ndimage.fourier_gaussian(spectrum, sigma, padded[1]), padded)
-        field = field[: self.shape[0], : self.shape[1]]
+    def uniform(self, least: float, most: float) -> float:
+        """One number."""
+        return float(self.random.uniform(least, most))
+
+    def log_uniform(self, least: float, most: float) -> float:
+        """One number, with each factor of two equally likely."""
+        return float(np.exp(self.random.uniform(np.log(least), np.log(most))))
+
+    def chance(self, probability: float) -> bool:
+        """True with this probability."""
+        return bool(self.random.random() < probability)
+
+    def noise(
+        self, length: float, roughness: float = 0, stretch: float = 1, angle: float = 0
+    ) -> np.ndarray:
+        """Zero mean and unit variance, with features about `length` across.
+
+        `roughness`, from 0 to 1, adds ever smaller features, as coasts and ice edges have.
+        They are `stretch` times as long in the direction `angle`, in radians.
+        """
+        cosine, sine = np.float32(np.cos(angle)), np.float32(np.sin(angle))
+        along = (self._across * cosine + self._down * sine) * np.float32(stretch)
+        sideways = self._down * cosine - self._across * sine
+        squared = (along**2 + sideways**2) * np.float32(2 * min(length, self.side_km)) ** 2
+        gain = (1 + squared) ** np.float32(roughness - 1.8) if roughness else np.exp(-squared / 2)
+        phases = self.random.standard_normal((*gain.shape, 2), np.float32).view(np.complex64)
+        field = fft.irfft2(gain * phases[..., 0], self._padded)[: self.shape[0], : self.shape[1]]
         return (field - field.mean()) / field.std()
+
+    def patches(self, length: float, share: float, sharpness: float = 8) -> np.ndarray:
+        """Near 1 in ragged patches that cover `share` of the grid, and near 0 elsewhere."""
+        field = self.noise(length, 0.4)
+        return expit(sharpness * (field - np.quantile(field[::4, ::4], 1 - share)))
+
+    def lines(self, spacing: float, width: float) -> np.ndarray:
+        """The share of each pixel under broken, roughly parallel lines, such as leads."""
+        field = self.noise(spacing, 0.15, self.log_uniform(1.5, 8), self.uniform(0, np.pi))
+        distance = np.abs(field) / (np.hypot(*np.gradient(field, self.pixel_km)) + 1e-9)
+        widths = width * np.clip(self.noise(spacing, 0.5) + self.uniform(-0.3, 0.8), 0, None)
+        cover = np.clip((widths / 2 - distance) / self.pixel_km + 0.5, 0, 1)
+        return np.minimum(cover, widths / self.pixel_km)
 
     def ramp(self, angle: float | None = None) -> np.ndarray:
         """Distance from the centre along a direction, random by default."""
-        angle = self.random.uniform(0, 2 * np.pi) if angle is None else angle
+        angle = self.uniform(0, 2 * np.pi) if angle is None else angle
         down, across = (np.arange(side) - (side - 1) / 2 for side in self.shape)
-        return (down[:, None] * np.sin(angle) + across * np.cos(angle)) * self.pixel_km
+        distance = (down[:, None] * np.sin(angle) + across * np.cos(angle)) * self.pixel_km
+        return distance.astype(np.float32)
 
     def blur(self, values: np.ndarray, sigma: float) -> np.ndarray:
-        return ndimage.gaussian_filter(values.astype(float), sigma / self.pixel_km, mode="nearest")
+        """A Gaussian average."""
+        plain = values.astype(np.float32)
+        return ndimage.gaussian_filter(plain, sigma / self.pixel_km, mode="nearest", truncate=3)
+
+    def distance_to(self, mask: np.ndarray) -> np.ndarray:
+        """From each pixel to the nearest one of `mask`. Infinite if there is none."""
+        if not mask.any():
+            return np.full(self.shape, np.inf)
+        return ndimage.distance_transform_edt(~mask) * self.pixel_km
 
     def cells(self, length: float) -> np.ndarray:
         """A mosaic of cells about `length` across, each holding one uniform random number."""
-        seeds = self.random.random(self.shape) < min((self.pixel_km / length) ** 2, 0.5)
+        numbers = self.random.random(self.shape, np.float32)
+        if length <= self.pixel_km:
+            return numbers
+        seeds = self.random.random(self.shape) < (self.pixel_km / length) ** 2
         seeds[0, 0] = True
         nearest = ndimage.distance_transform_edt(
             ~seeds, return_distances=False, return_indices=True
         )
-        return self.random.random(self.shape)[tuple(nearest)]
+        return numbers[tuple(nearest)]
+
+    def floes(self, length: float) -> np.ndarray:
+        """As `cells`, with a few large floes among many small ones."""
+        numbers = self.cells(length / 3)
+        for size, share in ((length, 0.35), (3 * length, 0.12)):
+            larger = self.cells(size) / share
+            numbers = np.where(larger < 1, larger, numbers)
+        return numbers

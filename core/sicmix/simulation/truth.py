@@ -10,25 +10,38 @@ from sicmix.charts.drawing import ChartStack
 from sicmix.intervals import mean_of_present
 from sicmix.simulation.fields import Fields
 
+EDGE, ONLY_ICE, ONLY_WATER = "edge", "only ice", "only water"
+# The scenes of an archive take these in turn, so that even a small one has its share of each.
+SCENERY = (EDGE, EDGE, EDGE, EDGE, EDGE, ONLY_ICE, EDGE, ONLY_WATER)
+
 
 @dataclass(frozen=True)
 class Truth:
     concentration: np.ndarray  # the share of ice over a few kilometres
     ice: np.ndarray  # the share of ice in each pixel, floe by floe
     land: np.ndarray
+    fast: np.ndarray  # where the ice is attached to the coast
+    brash: np.ndarray  # from 0, floes that can be told apart, to 1, pieces too small to see
 
 
-def invented_truth(fields: Fields) -> Truth:
-    """Pack ice with polynyas, a meandering edge, open water, and usually a coast."""
-    random, side = fields.random, fields.side_km
-    inward = fields.ramp() + side * random.uniform(-0.12, 0.2)
-    inward += side * (0.1 * fields.noise(side / 2.5) + 0.025 * fields.noise(side / 10))
-    zone_width = side * random.uniform(0.15, 0.4) * np.exp(0.3 * fields.noise(side / 2))
-    pack = 1 - 0.35 * np.clip(fields.noise(side / 4) - 0.3, 0, 2)
-    concentration = np.clip(inward / zone_width + 0.3, 0, 1) * pack
+def invented_truth(fields: Fields, scenery: str = EDGE) -> Truth:
+    """Usually with a coast. An edge may be compact or diffuse, with strips of ice off it."""
+    land = _land(fields)
+    fast = np.zeros_like(land)
+    if scenery == ONLY_WATER:
+        return _with_floes(fields, np.zeros(fields.shape), land, fast)
 
-    coast = fields.ramp() / side + 0.05 * fields.noise(side / 4) + 0.012 * fields.noise(side / 20)
-    return _with_floes(fields, concentration, coast > random.uniform(0.36, 0.55))
+    concentration = _pack(fields, closed=scenery == ONLY_ICE)
+    if scenery == EDGE:
+        concentration *= _edge(fields, land)
+    offshore = fields.distance_to(land) * np.exp(0.6 * fields.noise(30, 0.3))
+    if fields.chance(0.6):
+        reach = fields.log_uniform(2, 30)
+        if scenery == EDGE and fields.chance(0.4):  # a polynya beyond the fast ice
+            concentration *= np.clip((offshore / reach - fields.uniform(1, 2.5)) * 2, 0, 1)
+        icy = fields.blur(concentration, 10) + 0.25 * fields.noise(40) > fields.uniform(-0.1, 0.6)
+        fast = (offshore < reach) & (icy | (scenery == ONLY_ICE))
+    return _with_floes(fields, np.where(fast, 1, concentration), land, fast)
 
 
 def charted_truth(fields: Fields, charts: ChartStack) -> Truth:
@@ -44,11 +57,60 @@ def charted_truth(fields: Fields, charts: ChartStack) -> Truth:
         weights.append(np.where(np.isnan(low), np.nan, np.exp(0.5 * fields.noise(40))))
     weight = np.stack(weights, -1)
     concentration = mean_of_present(np.stack(views, -1) * weight) / mean_of_present(weight)
-    return _with_floes(fields, np.where(land, 0, concentration), land)
+    return _with_floes(fields, np.where(land, 0, concentration), land, np.zeros_like(land))
 
 
-def _with_floes(fields: Fields, concentration: np.ndarray, land: np.ndarray) -> Truth:
+def _land(fields: Fields) -> np.ndarray:
+    """A ragged coast with islands, often cut by fjords."""
+    if fields.chance(0.3):
+        return np.zeros(fields.shape, bool)
+    height = fields.ramp() / fields.side_km
+    height += fields.log_uniform(0.04, 0.25) * fields.noise(fields.uniform(15, 60), 0.4)
+    land = height > np.quantile(height, fields.uniform(0.65, 0.96))
+    if fields.chance(0.6):
+        land &= fields.lines(fields.uniform(15, 40), fields.uniform(2, 8)) < 0.5
+    return land
+
+
+def _pack(fields: Fields, closed: bool) -> np.ndarray:
+    """The concentration well inside the edge."""
+    pack = np.minimum(1, fields.uniform(0.96, 1.02) + 0.015 * fields.noise(40))
+    if closed:
+        return pack
+    if fields.chance(0.5):
+        looser = fields.patches(fields.log_uniform(20, 80), fields.uniform(0.1, 0.8), 2.5)
+        pack *= 1 - fields.uniform(0.1, 0.7) * looser
+    if fields.chance(0.3):  # polynyas
+        pack *= 1 - fields.patches(fields.log_uniform(8, 40), fields.uniform(0.01, 0.1))
+    return pack
+
+
+def _edge(fields: Fields, land: np.ndarray) -> np.ndarray:
+    """From 0 in the open sea to 1 in the pack."""
+    side = fields.side_km
+    inward = fields.ramp() * fields.uniform(0.4, 1)
+    meanders = fields.noise(side / fields.uniform(2, 5), fields.uniform(0.1, 0.45))
+    inward += side * fields.uniform(0.04, 0.16) * meanders
+    inward -= np.quantile(inward[~land], fields.uniform(0.2, 0.65))
+    width = min(fields.log_uniform(3, 70), side / 2) * np.exp(0.6 * fields.noise(side / 2))
+    # Wind from the sea packs the ice, so that it starts at once at a high concentration.
+    step = np.clip(fields.uniform(-0.3, 0.8) + 0.3 * fields.noise(50), 0, 0.9)
+    cover = np.where(inward > 0, step + (1 - step) * np.minimum(inward / width, 1), 0)
+    if fields.chance(0.5):
+        strips = fields.lines(fields.uniform(6, 20), fields.uniform(1, 5))
+        within = np.clip(1 + inward / fields.log_uniform(5, 40), 0, 1)
+        cover = np.maximum(cover, strips * np.sqrt(within) * fields.uniform(0.6, 1))
+    return cover
+
+
+def _with_floes(
+    fields: Fields, concentration: np.ndarray, land: np.ndarray, fast: np.ndarray
+) -> Truth:
     # A cell is ice where its number is below the concentration, so the expected cover is exact.
-    floes = np.where(fields.cells(4.0) < 0.3, fields.cells(2.0), fields.cells(0.7))
-    ice = fields.blur(floes < concentration, 0.4 * fields.pixel_km)
-    return Truth(concentration, np.where(np.isnan(concentration), np.nan, ice), land)
+    floes = fields.floes(fields.log_uniform(1, 5)) < concentration
+    brash = np.clip(fields.uniform(0.2, 0.9) + 0.25 * fields.noise(40), 0, 1)
+    known = np.nan_to_num(concentration)
+    filaments = fields.noise(fields.uniform(2, 8), 0.6, fields.uniform(1, 4), fields.uniform(0, 3))
+    fine = np.clip(known + fields.uniform(0.3, 1.2) * known * (1 - known) * filaments, 0, 1)
+    ice = brash * fine + (1 - brash) * fields.blur(floes, 0.4 * fields.pixel_km)
+    return Truth(concentration, np.where(np.isnan(concentration), np.nan, ice), land, fast, brash)

@@ -17,6 +17,7 @@ from sicmix.intervals import distinct_sets
 from sicmix.losses.targets import IntervalTargets
 from sicmix.models.inputs import ModelInputs
 from sicmix.scenes.scene import Scene
+from sicmix.training.augmentation import Crop, augmented
 from sicmix.training.learner import Batch
 
 _MOST_OPEN_SCENES = 48  # three files each, and macOS allows a process 256
@@ -27,6 +28,7 @@ class CropLabels(NamedTuple):
     rows: np.ndarray  # [H, W] each pixel's label set
     lower: np.ndarray  # [S, A], all NaN for the pixels that must not be learned from
     upper: np.ndarray
+    deprived: np.ndarray | None = None  # [H, W] where an input was withheld
 
 
 class CropBatches(Dataset[Batch]):
@@ -40,8 +42,9 @@ class CropBatches(Dataset[Batch]):
         size: int,
         seed: int,
         rank: int = 0,
+        augment: bool = False,
     ) -> None:
-        self._scenes, self._inputs = scenes, inputs
+        self._scenes, self._inputs, self._augment = scenes, inputs, augment
         self._side, self._size, self._seed, self._rank = side, size, seed, rank
         labelled = np.array([scene.labelled_pixels for scene in scenes], float)
         self._chances = labelled / labelled.sum()
@@ -50,10 +53,12 @@ class CropBatches(Dataset[Batch]):
     def __getitem__(self, number: int) -> Batch:
         random = np.random.default_rng([self._seed, number, self._rank])
         chosen = random.choice(len(self._scenes), self._size, p=self._chances)
-        shape = self._size, len(self._inputs.channels), self._side, self._side
+        shape = self._size, self._inputs.planes, self._side, self._side
         images = np.empty(shape, np.float32)
         labels = [self._draw(self._scene(n), random, image) for n, image in zip(chosen, images)]
-        return Batch(torch.from_numpy(images), _targets(labels))
+        targets, masks = _targets(labels), [c.deprived for c in labels if c.deprived is not None]
+        deprived = torch.from_numpy(np.ravel(masks))[targets.positions] if masks else None
+        return Batch(torch.from_numpy(images), targets, deprived)
 
     def close(self) -> None:
         while self._open:
@@ -68,18 +73,38 @@ class CropBatches(Dataset[Batch]):
 
     def _draw(self, scene: Scene, random: np.random.Generator, image: np.ndarray) -> CropLabels:
         """Fill `image` with a crop that has at least one label at sea."""
-        room = [max(side - self._side, 0) + 1 for side in (scene.grid.height, scene.grid.width)]
+        sides = np.array(scene.grid.whole[2:])
+        first, last = 0 * sides, np.maximum(sides - self._side, 0)
+        if self._inputs.is_masked:  # crops hang over the border, which is then learned as well
+            ends = np.stack([first - self._side // 4, sides - self._side * 3 // 4])
+            first, last = ends.min(0), ends.max(0)
         for _ in range(_MOST_DRAWS):
-            row, column = random.integers(room).tolist()
+            row, column = (first + random.integers((last - first + 1).tolist())).tolist()
             window = Window(row, column, self._side, self._side)
             status = scene.read_status(window)
             if not (sea := status == Status.SEA).any():
                 continue
             if ((numbers := scene.read_labels(window)).any(0) & sea).any():
-                usable = self._inputs.read(scene, window, status, image)[1]
+                deprived = None
+                if self._augment:
+                    values = scene.read_channels(window, self._inputs.channels)
+                    crop = Crop(values, status, numbers)
+                    crop, deprived = augmented(crop, self._inputs.table, random)
+                    numbers = crop.labels
+                    usable = self._inputs.encode(crop.values, crop.status, image)[1]
+                    usable &= _lattice(self._side, random)
+                else:
+                    usable = self._inputs.read(scene, window, status, image)[1]
                 sets, rows = distinct_sets(numbers if usable.all() else numbers * usable)
-                return CropLabels(rows, *scene.table.bounds(sets))
+                return CropLabels(rows, *scene.table.bounds(sets), deprived)
         raise InputError(f"{scene.path} has too few labels to draw a crop from. Leave it out.")
+
+
+def _lattice(side: int, random: np.random.Generator) -> np.ndarray:
+    """One pixel in four. Its neighbours teach the same, and the loss costs by the pixel."""
+    chosen = np.zeros((side, side), bool)
+    chosen[random.integers(2) :: 2, random.integers(2) :: 2] = True
+    return chosen
 
 
 def _targets(crops: list[CropLabels]) -> IntervalTargets:

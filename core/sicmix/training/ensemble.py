@@ -29,12 +29,14 @@ from sicmix.rasters.files import bounded_cache
 from sicmix.reporting import QUIET, SILENT, Reporter
 from sicmix.scenes.scene import Scene
 from sicmix.settings import TrainSettings
+from sicmix.training.cache import cached
 from sicmix.training.checkpoints import Checkpoint, OtherRun, work_folder, work_path
-from sicmix.training.fine_tuning import settings_like, with_lineage
-from sicmix.training.learner import member_seed
+from sicmix.training.fine_tuning import settings_like, tuning_rate, with_comparison, with_lineage
+from sicmix.training.learner import member_seed, network_of
 from sicmix.training.member import MemberTrainer
 from sicmix.training.processes import Team
 from sicmix.training.splits import Splits, open_splits
+from sicmix.training.verdict import compare_with_parent
 
 
 def train(
@@ -51,7 +53,8 @@ def train(
     """Write the model folder `out`, and return a summary of it.
 
     With `resume`, a stopped run goes on from its checkpoints, and a finished one is left alone.
-    `start_from` is a model to fine-tune, whose method, channels and members are kept.
+    `start_from` is a model to fine-tune, such as `starter`, whose method, channels and members are
+    kept. The summary's `comparison` then says whether the result is better than that model.
     Under torchrun, the processes share each batch.
     """
     scenes, validation = as_paths(scenes), as_paths(validation)
@@ -61,12 +64,12 @@ def train(
     base = Model(start_from) if start_from else None
     if base and base.path.resolve() == target:
         raise InputError(f"{out} is the model to start from. Give the new one another name.")
-    settings = settings_like(base, settings) if base else settings
-    splits = open_splits(scenes, validation, settings, reporter)
-    if base:
-        base.inputs.check(splits.training[0], f"the model {base.path}")
-        splits = replace(splits, inputs=base.inputs)
+    given = settings
+    settings = settings_like(base, given) if base else given
+    splits = open_splits(scenes, validation, settings, reporter, base.inputs if base else None)
     run = _run_identity(splits, settings, base)
+    if base:  # after the identity, which a run begun with the full rate must keep
+        settings = replace(settings, learning_rate=tuning_rate(given, settings))
     if resume and stored_kind(target) == "model":
         finished = read_manifest(target, "model")[1]
         if finished["id"] == run:
@@ -89,29 +92,35 @@ def train(
         with work_folder(target, run, resume, overwrite) if team.leads else nullcontext():
             team.wait()
             files = [member_file(work_path(target), index) for index in range(settings.members)]
-            for index, file in enumerate(files):
-                trainer = MemberTrainer(index, len(splits.inputs.channels), settings, device, team)
-                if base:
-                    trainer.member.load_state_dict(base.load_member(index).state_dict())
-                trainer.run(splits, file, reporter)
+            with cached(splits, work_path(target), team, reporter) as ready:
+                for index, file in enumerate(files):
+                    trainer = MemberTrainer(index, splits.inputs.planes, settings, device, team)
+                    if base:
+                        trainer.start_from(base.load_member(index))
+                    trainer.run(ready, file, reporter)
             if team.leads:
                 inputs = {"scenes": [str(scene.path.absolute()) for scene in splits.scenes]}
                 manifest["provenance"] = provenance(inputs, replace(settings, device=device.type))
-                _store(target, manifest, files, settings.seed, overwrite)
+                with staged_folder(target, "model", overwrite) as folder:
+                    manifest["members"] = _store_members(folder, files, settings.seed)
+                    write_manifest(folder, "model", manifest)
+                    if base:
+                        comparison = compare_with_parent(folder, base, splits, settings, reporter)
+                        write_manifest(folder, "model", with_comparison(manifest, comparison))
+                        if comparison["verdict"] != "better":
+                            reporter.warning(comparison["message"])
         team.wait()
     return _summary(out, read_manifest(target, "model")[1])
 
 
-def _store(
-    target: Path, manifest: dict[str, Any], checkpoints: list[Path], seed: int, overwrite: bool
-) -> None:
-    with staged_folder(target, "model", overwrite) as folder:
-        members = []
-        for index, checkpoint in enumerate(map(Checkpoint.load, checkpoints)):
-            member_file(folder, index).write_bytes(save(checkpoint.best))
-            progress = {"best_epoch": checkpoint.best_epoch, "history": checkpoint.history}
-            members.append({"seed": member_seed(seed, index), **progress})
-        write_manifest(folder, "model", {**manifest, "members": members})
+def _store_members(folder: Path, checkpoints: list[Path], seed: int) -> list[dict[str, Any]]:
+    """Write each one's best weights, and return what the manifest records of them."""
+    members = []
+    for index, checkpoint in enumerate(map(Checkpoint.load, checkpoints)):
+        member_file(folder, index).write_bytes(save(checkpoint.best))
+        progress = {"best_epoch": checkpoint.best_epoch, "history": checkpoint.history}
+        members.append({"seed": member_seed(seed, index), **progress})
+    return members
 
 
 def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
@@ -131,7 +140,9 @@ def _description(splits: Splits, settings: TrainSettings) -> dict[str, Any]:
     ]
     return {
         "simulated": any(scene.simulated for scene in splits.scenes),
+        "first_look": False,
         "method": settings.method,
+        "network": network_of(settings),
         "components": settings.components,
         "widths": list(settings.stage_widths),
         "inputs": asdict(splits.inputs),
@@ -159,7 +170,7 @@ def _run_identity(splits: Splits, settings: TrainSettings, base: Model | None) -
         [[scene.manifest[key] for key in keys] for scene in split]
         for split in (splits.training, splits.validation)
     ]
-    chosen = asdict(replace(settings, device="auto", loaders=None))
+    chosen = replace(settings, device="auto", loaders=None).identity()
     run = json.dumps([data, chosen, base and base.manifest["id"]], sort_keys=True)
     return hashlib.sha256(run.encode()).hexdigest()[:16]
 
@@ -172,4 +183,5 @@ def _summary(out: PathLike, manifest: Mapping[str, Any]) -> dict[str, Any]:
         "channels": list(manifest["inputs"]["channels"]),
         "members": len(manifest["members"]),
         "val_mae": validation_error(manifest),
+        "comparison": manifest.get("comparison"),
     }

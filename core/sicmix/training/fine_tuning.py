@@ -2,24 +2,40 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from typing import Any
 
 from sicmix.errors import InputError
 from sicmix.models.stored import UNSUPERVISED, Model
 from sicmix.settings import TrainSettings
+from sicmix.settings.models import FINE_TUNING_RATE, REGIONAL
 
 
 def settings_like(base: Model, settings: TrainSettings) -> TrainSettings:
-    """The base decides the shape of the ensemble. The schedule stays the user's."""
-    return replace(
-        settings,
-        method=base.method,
-        components=base.manifest["components"],
-        widths=",".join(map(str, base.manifest["widths"])),
-        channels=",".join(base.inputs.channels),
-        members=len(base.manifest["members"]),
-    )
+    """The base decides the shape of the ensemble. The schedule stays the user's.
+
+    A preset that is for another network gives way to one for the base's. Raises InputError if
+    the base has no network.
+    """
+    if base.is_formula:
+        raise InputError(f"{base.name} is a formula, and cannot learn. Start from starter.")
+    preset = settings.preset
+    if base.inputs.is_masked != settings.is_regional:
+        preset = REGIONAL if base.inputs.is_masked else "quick"
+    kept = {
+        "preset": preset,
+        "method": base.method,
+        "components": base.manifest["components"],
+        "widths": ",".join(map(str, base.manifest["widths"])),
+        "channels": ",".join(base.inputs.channels),
+        "members": len(base.manifest["members"]),
+        "cell_size": base.inputs.pixel_size if base.inputs.is_masked else None,
+    }
+    return TrainSettings(**settings.given() | kept)
+
+
+def tuning_rate(given: TrainSettings, settings: TrainSettings) -> float:
+    """The learning rate that the user gave, or else a small share of the preset's."""
+    return given.given().get("learning_rate", FINE_TUNING_RATE * settings.learning_rate)
 
 
 def with_lineage(description: dict[str, Any], base: Model) -> dict[str, Any]:
@@ -27,23 +43,35 @@ def with_lineage(description: dict[str, Any], base: Model) -> dict[str, Any]:
     earlier = base.manifest
     if description["convention"] != earlier["convention"]:
         raise InputError(
-            f"{base.path} learned single tenths as {earlier['convention']}. "
+            f"The model {base.name} learned single tenths as {earlier['convention']}. "
             f"Prepare the scenes with --convention {earlier['convention']}."
         )
     cautions = description["cautions"]
     if UNSUPERVISED not in earlier["cautions"]:
         cautions = [_ONE_SOURCE if text == UNSUPERVISED else text for text in cautions]
+    if base.first_look or _FROM_SIMULATION in earlier["cautions"]:
+        cautions = [*cautions, _FROM_SIMULATION]
     inherited = earlier["started_from"]["seen"] if earlier["started_from"] else []
     return description | {
-        "simulated": description["simulated"] or earlier["simulated"],
+        "simulated": description["simulated"] or base.marks_simulated,
         "sources": sorted({*description["sources"], *earlier["sources"]}),
         "cautions": cautions,
         "started_from": {
-            "name": base.path.resolve().name,
+            "name": base.name,
             "id": earlier["id"],
             "seen": [*inherited, *earlier["scenes"]["train"], *earlier["scenes"]["val"]],
         },
     }
 
 
+def with_comparison(manifest: dict[str, Any], comparison: dict[str, Any]) -> dict[str, Any]:
+    """A model that is worse than its parent says so with every prediction."""
+    worse = [comparison["message"]] * (comparison["verdict"] == "worse")
+    return manifest | {"comparison": comparison, "cautions": manifest["cautions"] + worse}
+
+
+_FROM_SIMULATION = (
+    "This model was fine-tuned from starter. Of ice unlike that in its own scenes, it knows only "
+    "what it learned from simulation."
+)
 _ONE_SOURCE = "This model was fine-tuned on no pixel with two sources, so its u_b may have faded."

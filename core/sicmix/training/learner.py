@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from sicmix.formats.model import STRIDED_UNET, UNET
 from sicmix.losses.objectives import method_loss
 from sicmix.losses.targets import IntervalTargets
 from sicmix.methods import METHODS
@@ -21,9 +22,16 @@ from sicmix.training.processes import ALONE, Team
 class Batch(NamedTuple):
     images: Tensor  # [B, C, H, W]
     targets: IntervalTargets
+    deprived: Tensor | None = None  # [P] the labelled pixels from which an input was withheld
 
     def to(self, device: torch.device) -> Batch:
-        return Batch(self.images.to(device, non_blocking=True), self.targets.to(device))
+        deprived = None if self.deprived is None else self.deprived.to(device)
+        return Batch(self.images.to(device, non_blocking=True), self.targets.to(device), deprived)
+
+
+def network_of(settings: TrainSettings) -> str:
+    """The name of the network that these settings train."""
+    return STRIDED_UNET if settings.is_regional else UNET
 
 
 def member_seed(seed: int, index: int) -> int:
@@ -45,7 +53,11 @@ class Learner:
         with torch.random.fork_rng(devices=[]):
             torch.default_generator.manual_seed(self.seed)
             self.member = Member(
-                channels, settings.stage_widths, settings.method, settings.components
+                channels,
+                settings.stage_widths,
+                settings.method,
+                settings.components,
+                network=network_of(settings),
             ).place(device)
         on_cuda, precision = device.type == "cuda", half_precision(device)
         self.at_labels = _AtLabels(self.member, precision)
@@ -71,7 +83,7 @@ class Learner:
         divisors = self.team.total(batch.targets.counts()).clamp(min=1) / self.team.size
         output = self._shared(batch.images, batch.targets)
         loss = method_loss(
-            METHODS[settings.method], output, batch.targets, settings.matching_weight, divisors
+            METHODS[settings.method], output, batch.targets, settings.matching_weight, divisors, may_exceed=batch.deprived
         )
         self.optimizer.zero_grad()
         self._scaler.scale(loss).backward()

@@ -13,6 +13,7 @@ import torch
 from torch.utils.data import DataLoader
 
 from sicmix.errors import InputError
+from sicmix.models.network import Member
 from sicmix.reporting import Reporter
 from sicmix.training.checkpoints import Checkpoint
 from sicmix.training.crops import CropBatches
@@ -25,6 +26,16 @@ class Diverged(InputError):
 
 
 class MemberTrainer(Learner):
+    _keeps_statistics = False
+
+    def start_from(self, trained: Member) -> None:
+        """Take its weights, and keep its BatchNorm statistics as they are.
+
+        A few scenes are no sample of all ice. Their statistics would undo what it has learned.
+        """
+        self.member.load_state_dict(trained.state_dict())
+        self._keeps_statistics = True
+
     def run(self, splits: Splits, file: Path, reporter: Reporter) -> Checkpoint:
         """Train the epochs that the checkpoint in `file` lacks, saving it after each."""
         checkpoint = Checkpoint.load(file)
@@ -60,7 +71,7 @@ class MemberTrainer(Learner):
         steps = settings.epochs * settings.iterations
         stage = f"Member {self.index + 1}/{settings.members}, epoch {epoch + 1}/{settings.epochs}"
         total = torch.zeros((), device=self.device)
-        self.member.train()
+        self.member.train(not self._keeps_statistics)
         for number, batch in enumerate(self._batches(splits, True, numbers), numbers.start):
             total += self.step(batch, number)
             reporter.progress((self.index + (number + 1) / steps) / settings.members, stage)
@@ -73,7 +84,7 @@ class MemberTrainer(Learner):
         self.team.follow_leader(self.member.eval())
         numbers = range(math.ceil(self.settings.validation_crops / self.settings.batch))
         for batch in self._batches(splits, False, numbers[self.team.rank :: self.team.size]):
-            mean, targets = self.at_labels(*batch).mean(), batch.targets
+            mean, targets = self.at_labels(batch.images, batch.targets).mean(), batch.targets
             sums[0] += (mean - targets.consensus[targets.rows]).abs().sum()
             sums[1] += len(mean)
         total, count = self.team.total(sums).tolist()
@@ -89,7 +100,9 @@ class MemberTrainer(Learner):
         scenes, drawn = splits.validation, (settings.batch, 0, 0)
         if training:
             scenes, drawn = splits.training, (team.share_of(settings.batch), self.seed, team.rank)
-        with closing(CropBatches(scenes, splits.inputs, settings.crop, *drawn)) as data:
+        augment = training and splits.inputs.is_masked
+        data = CropBatches(scenes, splits.inputs, settings.crop, *drawn, augment=augment)
+        with closing(data):
             loader = DataLoader(
                 data,
                 batch_size=None,

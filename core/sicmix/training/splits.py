@@ -9,11 +9,13 @@ from dataclasses import dataclass
 
 from sicmix.errors import InputError
 from sicmix.formats.catalogue import is_catalogue
+from sicmix.formats.channels import CHANNELS, SAR, names_from
 from sicmix.formats.manifest import PathLike
-from sicmix.formats.scene import AMSR2_CHANNELS, SAR_CHANNELS
+from sicmix.formats.model import MASKED, STANDARDIZED
 from sicmix.models.inputs import ModelInputs
 from sicmix.reporting import Reporter
 from sicmix.scenes.moments import Moments
+from sicmix.scenes.resampling import at_pixel_size, is_coarser
 from sicmix.scenes.scene import Scene, find_scenes, with_sources
 from sicmix.settings import TrainSettings
 
@@ -35,20 +37,21 @@ def open_splits(
     validation: Sequence[PathLike],
     settings: TrainSettings,
     reporter: Reporter,
+    inputs: ModelInputs | None = None,
 ) -> Splits:
-    """A catalogue brings its own validation scenes, unless others are given."""
+    """The scenes, all at the model's pixel size. `inputs` are those of a model to fine-tune.
+
+    A catalogue brings its own validation scenes, unless others are given.
+    """
     catalogues = list(filter(is_catalogue, training))
     held_out = find_scenes(validation or catalogues, "val")
     given = find_scenes(training, "train")
     if catalogues and not given:
         raise InputError(f"{catalogues[0]} has no training scene. Check its split column.")
-    usable, channels = (
-        with_sources(given + held_out, settings.sources, settings.reference),
-        settings.channels,
-    )
+    usable = set(with_sources(given + held_out, settings.sources, settings.reference))
     given, held_out = ([scene for scene in part if scene in usable] for part in (given, held_out))
     if catalogues and given:
-        given, held_out = _with_usual_channels(given, held_out, channels, reporter)
+        given, held_out = _with_usual_channels(given, held_out, settings, reporter)
     held_paths = {scene.path.resolve() for scene in held_out}
     kept = [scene for scene in given if scene.path.resolve() not in held_paths]
     if not given:
@@ -62,24 +65,34 @@ def open_splits(
         reporter.warning("With no validation scene (--val), each member keeps its last epoch.")
 
     scenes, first = kept + held_out, kept[0]
-    inputs = _standardization(kept, _chosen_channels(channels, scenes, reporter))
+    reader = "the model to start from" if inputs else f"a model of {first.path.name}"
+    inputs = inputs or _new_inputs(kept, scenes, settings, reporter)
     for scene in scenes:
         if not scene.labelled_pixels:
             raise InputError(f"{scene.path} has no labels. Prepare it again with --chart.")
-        inputs.check(scene, f"a model of {first.path.name}")
+        inputs.check(scene, reader)
         if scene.table.convention != first.table.convention:
             raise InputError(
                 f"{scene.path} reads single tenths as {scene.table.convention}, and {first.path} "
                 f"as {first.table.convention}. Prepare both with the same --convention."
             )
+    if coarse := [scene for scene in scenes if is_coarser(scene, inputs.pixel_size)]:
+        reporter.warning(
+            f"{len(coarse)} scene(s), such as {coarse[0].path}, have larger pixels than the "
+            f"model's {inputs.pixel_size:g} m. They are resampled, but lack its detail."
+        )
+    kept, held_out = ([at_pixel_size(s, inputs.pixel_size) for s in p] for p in (kept, held_out))
     return Splits(kept, held_out, inputs, find_scenes(catalogues, "test"))
 
 
 def _with_usual_channels(
-    training: list[Scene], validation: list[Scene], choice: str, reporter: Reporter
+    training: list[Scene], validation: list[Scene], settings: TrainSettings, reporter: Reporter
 ) -> tuple[list[Scene], list[Scene]]:
     """An archive is never even. A few scenes without AMSR2 must not cost the model all of it."""
-    offered = Counter(_chosen_channels(choice, [scene], reporter) for scene in training)
+    needed = slice(1 if settings.is_regional else None)
+    offered = Counter(
+        _chosen_channels(settings.channels, [scene], reporter)[needed] for scene in training
+    )
     usual = max(offered, key=lambda channels: (offered[channels], len(channels)))
     lacking = [scene for scene in training + validation if set(usual) - set(scene.channels)]
     if not lacking or all(scene in lacking for scene in training):
@@ -92,8 +105,8 @@ def _with_usual_channels(
 
 
 def _chosen_channels(choice: str, scenes: list[Scene], reporter: Reporter) -> tuple[str, ...]:
-    known = SAR_CHANNELS + AMSR2_CHANNELS
-    group = {"all": known, "sar": SAR_CHANNELS}.get(choice.strip().lower())
+    known = tuple(CHANNELS)
+    group = {"all": known, "sar": names_from(SAR)}.get(choice.strip().lower())
     if group is None:
         names = {part.strip().lower() for part in choice.split(",")}
         chosen = tuple(name for name in known if name.lower() in names)
@@ -113,14 +126,27 @@ def _chosen_channels(choice: str, scenes: list[Scene], reporter: Reporter) -> tu
     return shared
 
 
-def _standardization(scenes: list[Scene], channels: tuple[str, ...]) -> ModelInputs:
-    """From the sea pixels of the training scenes alone."""
+def _new_inputs(
+    training: list[Scene], scenes: list[Scene], settings: TrainSettings, reporter: Reporter
+) -> ModelInputs:
+    """Standardized by the sea pixels of the training scenes alone."""
+    if settings.is_regional:
+        offered = [_chosen_channels(settings.channels, [scene], reporter) for scene in training]
+        channels = tuple(name for name in CHANNELS if any(name in names for names in offered))
+    else:
+        channels = _chosen_channels(settings.channels, scenes, reporter)
     pooled = [
-        sum((Moments(**s.manifest["statistics"].get(name, {})) for s in scenes), Moments())
+        sum((Moments(**s.manifest["statistics"].get(name, {})) for s in training), Moments())
         for name in channels
     ]
+    if settings.is_regional and (absent := [n for n, m in zip(channels, pooled) if not m.count]):
+        raise InputError(
+            f"{training[0].path} and the other training scenes lack {', '.join(absent)}. "
+            "Leave that out of --channels."
+        )
     # A channel that never varies would otherwise blow rounding errors up to unit size.
     deviation = tuple(math.sqrt(m.variance) if m.variance > 1e-6 else 1.0 for m in pooled)
-    return ModelInputs(
-        channels, tuple(m.mean for m in pooled), deviation, scenes[0].grid.pixel_size
-    )
+    usual = Counter(scene.grid.pixel_size for scene in training).most_common(1)[0][0]
+    pixel_size = max(usual, settings.cell_size or 0)
+    encoding = MASKED if settings.is_regional else STANDARDIZED
+    return ModelInputs(channels, tuple(m.mean for m in pooled), deviation, pixel_size, encoding)

@@ -126,7 +126,7 @@ def test_only_labelled_pixels_with_data_reach_the_loss(ragged_scene, reporter):
     splits = open_splits(
         [ragged_scene], [], sicmix.settings.TrainSettings(channels="all"), reporter
     )
-    images, targets = CropBatches(splits.training, splits.inputs, 32, 2, 0)[0]
+    images, targets, _ = CropBatches(splits.training, splits.inputs, 32, 2, 0)[0]
     expected = np.zeros((2, 32, 32), bool)
     expected[:, :10, 4:12] = True
     assert targets.positions.tolist() == np.flatnonzero(expected).tolist()

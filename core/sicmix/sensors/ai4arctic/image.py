@@ -14,8 +14,8 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt, map_coordinates
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import RADIOMETER, names_from
 from sicmix.formats.grid import Grid, Window
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.provenance import SIMULATED
 from sicmix.rasters.projections import extent, output_crs
 from sicmix.rasters.sphere import Caps
@@ -52,7 +52,7 @@ class Ai4Arctic(SwathImage):
             names = " ".join(map(str, [path.stem, *stated]))
             service = hdf.attribute(file, "ice_service")
             flip = hdf.attribute(file, "flip", 0)
-            has_brightness = variables.CHANNELS[AMSR2_CHANNELS[0]][0] in file
+            has_brightness = variables.CHANNELS[_OwnBrightness.channels[0]][0] in file
 
         start, agency = (
             re.search(r"\d{8}T\d{6}", names),
@@ -128,13 +128,14 @@ class _OwnBrightness(Brightness):
     """Cells of 2 km in radar geometry, counted from the image's corner. They bear no time."""
 
     sensor, time = "AMSR2", None
+    channels = names_from(RADIOMETER, variables.CHANNELS)
 
     def __init__(self, image: Ai4Arctic) -> None:
         self.path, self.simulated, self._geometry = image.paths[0], image.simulated, image.geometry
 
     def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
         with hdf.open_hdf(self.path) as file:
-            cells = [plausible(variables.read_channel(file, name)) for name in AMSR2_CHANNELS]
+            cells = [plausible(variables.read_channel(file, name)) for name in self.channels]
         pixels_a_cell = round(self._geometry.shape[0] / len(cells[0]))
         at = (self._geometry.locate(grid)[:2] + 0.5) / pixels_a_cell - 0.5
         planes = [map_coordinates(_widened(plane), at, order=1, mode="nearest") for plane in cells]

@@ -11,7 +11,6 @@ from affine import Affine
 
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.provenance import SIMULATED
 from sicmix.rasters.projections import LONLAT, transformer
 from sicmix.rasters.sphere import Caps
@@ -35,6 +34,7 @@ class DailyGrid(Brightness):
     """The mean of the day's passes, taken at noon UTC."""
 
     sensor = "AMSR2"
+    channels = ("18.7H", "18.7V", "36.5H", "36.5V")
 
     def __init__(self, path: Path, file: h5py.File) -> None:
         self.path, self.time = path, time_in(path.stem)
@@ -53,10 +53,10 @@ class DailyGrid(Brightness):
     def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
         pole = "N" if transformer(grid.crs, LONLAT).transform(grid.left, grid.top)[1] > 0 else "S"
         if pole not in self._groups:
-            return np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan), None
+            return np.full((len(self.channels), grid.height, grid.width), np.nan), None
         group, prefix = self._groups[pole]
         with hdf.open_hdf(self.path) as file:
-            names = (f"{prefix}{channel[:2]}{channel[-1]}_DAY" for channel in AMSR2_CHANNELS)
+            names = (f"{prefix}{channel[:2]}{channel[-1]}_DAY" for channel in self.channels)
             kelvin = np.stack([_kelvin(hdf.variable(file[group], name)) for name in names])
 
         crs, (left, bottom, right, top) = _HEMISPHERES[pole]
@@ -66,7 +66,7 @@ class DailyGrid(Brightness):
             raise InputError(f"{self.path} is not a whole grid. Give it as it was downloaded.")
         placement = Placement(crs, Affine(size, 0, left, 0, -size, top), height, width)
         whole = Grid(crs, left, top, size, width, height).whole
-        warped = placement.warp(lambda window: kelvin[(..., *window.within(whole))], 4, grid)
+        warped = placement.warp(lambda part: kelvin[(..., *part.within(whole))], len(kelvin), grid)
         return warped, self.time
 
     def reach(self) -> Caps:

@@ -10,8 +10,8 @@ import numpy as np
 from rasterio.io import DatasetReader
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import RADIOMETER, patterns_of
 from sicmix.formats.grid import Grid, Window
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.rasters.files import is_simulated, open_georeferenced
 from sicmix.rasters.sphere import Caps
 from sicmix.rasters.warping import Placement
@@ -19,11 +19,8 @@ from sicmix.reporting import Reporter
 from sicmix.sensors.bands import Band, acquisition_time, named_bands
 from sicmix.sensors.radiometers.source import Brightness, plausible
 
-_FREQUENCIES = {"18.7": r"(18([._]?7)?|19)", "36.5": r"(36([._]?5|[._]42?)?|37)"}
-PATTERNS = {
-    name: rf"(?<![\d.]){_FREQUENCIES[name[:4]]}[ _,-]*(ghz)?[ _,-]*{name[4].lower()}(?![a-z])"
-    for name in AMSR2_CHANNELS
-}
+PATTERNS = patterns_of(RADIOMETER)
+_UNDESCRIBED = ("18.7H", "18.7V", "36.5H", "36.5V")
 
 
 class BrightnessGeoTiff(Brightness):
@@ -31,17 +28,18 @@ class BrightnessGeoTiff(Brightness):
         self.path = path
         with open_georeferenced(path) as dataset:
             self._indexes = _find_bands(path, dataset, reporter)
+            self.channels = tuple(self._indexes)
             self._placement = Placement.of(dataset)
             self.time, self.simulated = acquisition_time(dataset), is_simulated(dataset)
             stated = f"{dataset.tags().get('SENSOR')} {path.name}".upper()
         self.sensor = "AMSR3" if "AMSR3" in stated or "GGWAM3" in stated else "AMSR2"
 
     def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
-        kelvin = np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan, np.float32)
+        kelvin = np.full((len(self.channels), grid.height, grid.width), np.nan, np.float32)
         with open_georeferenced(self.path) as dataset:
-            for name, index in self._indexes.items():
+            for plane, index in zip(kelvin, self._indexes.values()):
                 read = partial(_read, Band(dataset, index))
-                kelvin[AMSR2_CHANNELS.index(name)] = self._placement.warp(read, 1, grid)[0]
+                plane[:] = self._placement.warp(read, 1, grid)[0]
         return kelvin, self.time
 
     def reach(self) -> Caps:
@@ -51,14 +49,12 @@ class BrightnessGeoTiff(Brightness):
 
 def _find_bands(path: Path, dataset: DatasetReader, reporter: Reporter) -> dict[str, int]:
     bands = named_bands(dataset, PATTERNS)
-    if dataset.count == len(AMSR2_CHANNELS) and not any(dataset.descriptions):
-        order = ", ".join(AMSR2_CHANNELS)
+    if dataset.count == len(_UNDESCRIBED) and not any(dataset.descriptions):
+        order = ", ".join(_UNDESCRIBED)
         reporter.warning(f"{path} does not describe its bands. They are taken as {order}.")
-        bands = {name: Band(dataset, i + 1) for i, name in enumerate(AMSR2_CHANNELS)}
+        bands = {name: Band(dataset, i + 1) for i, name in enumerate(_UNDESCRIBED)}
     if not bands:
-        raise InputError(
-            f"{path} has no AMSR2 band. Describe its bands as {', '.join(AMSR2_CHANNELS)}."
-        )
+        raise InputError(f"{path} has no AMSR2 band. Describe its bands as {', '.join(PATTERNS)}.")
     for name, band in bands.items():
         values = band.sample()
         if len(values) and np.isnan(plausible(values)).all():

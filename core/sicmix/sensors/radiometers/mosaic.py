@@ -6,13 +6,14 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from sicmix.errors import InputError
+from sicmix.formats.channels import CHANNELS, RADIOMETER, names_from
 from sicmix.formats.grid import Grid
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.provenance import hours_from, time_text
 from sicmix.reporting import Reporter
 from sicmix.sensors.radiometers.source import Brightness
@@ -26,12 +27,13 @@ class NoCoverage(InputError):
     def __init__(self, files: Sequence[Brightness], channels: Sequence[str], image: str) -> None:
         super().__init__(
             f"{', '.join(str(file.path) for file in files)} has no {', '.join(channels)} over "
-            f"{image}. Give AMSR2 files that cover the image in all four channels."
+            f"{image}. Give AMSR2 files that cover the image in those channels too."
         )
 
 
 @dataclass(frozen=True, eq=False)
 class Mosaic:
+    channels: tuple[str, ...]
     kelvin: np.ndarray
     sensor: str
     simulated: bool
@@ -48,10 +50,12 @@ def mosaic(
         key=lambda seen: abs(h) if (h := hours_from(time, seen[2])) is not None else math.inf
     )
 
-    merged = np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan, np.float32)
+    names = names_from(RADIOMETER)
+    merged = np.full((len(names), grid.height, grid.width), np.nan, np.float32)
     used, simulated = [], False
     for file, kelvin, seen in passes:
-        fills = np.isnan(merged) & np.isfinite(kelvin)
+        planes = [names.index(name) for name in file.channels]
+        fills = np.isnan(merged[planes]) & np.isfinite(kelvin)
         if not fills.any():
             continue
         if file.sensor != passes[0][0].sensor:
@@ -59,11 +63,14 @@ def mosaic(
                 f"{file.path} is left out: it is {file.sensor}, and a scene has one radiometer."
             )
             continue
-        merged[fills], offset = kelvin[fills], hours_from(time, seen)
+        merged[planes] = np.where(fills, kelvin, merged[planes])
+        offset = hours_from(time, seen)
         simulated |= file.simulated
         used.append({"name": file.path.name, "time": time_text(seen), "offset_hours": offset})
         if abs(offset or 0) > _STALE_HOURS:
             reporter.warning(f"{file.path} is {abs(offset or 0):.0f} hours from {image}.")
-    if absent := [name for name, plane in zip(AMSR2_CHANNELS, merged) if np.isnan(plane).all()]:
+    found = np.isfinite(merged).any((1, 2))
+    channels = tuple(compress(names, found))
+    if absent := [name for name in names if CHANNELS[name].required and name not in channels]:
         raise NoCoverage(files, absent, image)
-    return Mosaic(merged, passes[0][0].sensor, simulated, used)
+    return Mosaic(channels, merged[found], passes[0][0].sensor, simulated, used)

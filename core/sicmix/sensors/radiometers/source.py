@@ -17,12 +17,13 @@ COLDEST, WARMEST = 30.0, 350.0  # kelvin; anything beyond is a fill value
 class Brightness(ABC):
     path: Path
     sensor: str  # AMSR2 or AMSR3
+    channels: tuple[str, ...]  # what it supplies, by the names in the table of channels
     time: datetime | None  # the middle of its period
     simulated: bool
 
     @abstractmethod
     def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
-        """Kelvin [4, H, W] with NaN for what the file lacks, and when it saw the grid."""
+        """Kelvin [C, H, W] for its `channels`, with NaN for gaps, and when it saw the grid."""
 
     @abstractmethod
     def reach(self) -> Caps:

@@ -14,7 +14,6 @@ from scipy.spatial import KDTree, QhullError
 
 from sicmix.errors import InputError
 from sicmix.formats.grid import Grid
-from sicmix.formats.scene import AMSR2_CHANNELS
 from sicmix.provenance import SIMULATED, parse_time
 from sicmix.rasters.projections import LONLAT, transformer
 from sicmix.rasters.sphere import EARTH_METRES, Caps, angle_between, lonlat_of, unit_vectors
@@ -48,13 +47,15 @@ def swath_product(file: h5py.File) -> str | None:
 
 
 class Swath(Brightness):
+    channels = tuple(band["ghz"] + pol for band in _BANDS for pol in "HV")
+
     def __init__(self, path: Path, file: h5py.File, product: str) -> None:
         self.path, self._product, self.sensor = path, product, product.split()[0]
         self.simulated = SIMULATED in file.attrs
         self.time = _scan_time(file, slice(None)) or _stated_time(file, path)
 
     def read(self, grid: Grid) -> tuple[np.ndarray, datetime | None]:
-        kelvin = np.full((len(AMSR2_CHANNELS), grid.height, grid.width), np.nan, np.float32)
+        kelvin = np.full((len(self.channels), grid.height, grid.width), np.nan, np.float32)
         region, margin = Caps.of_rectangle(grid.crs, grid.bounds), _MARGIN_METRES / EARTH_METRES
         with hdf.open_hdf(self.path) as file:
             near = region.holds(self._stored_positions(file, _BANDS[0], slice(None)), margin)
@@ -62,7 +63,7 @@ class Swath(Brightness):
             if not len(scans):
                 return kelvin, None
             rows = slice(scans[0], scans[-1] + 1)
-            for planes, band in zip(kelvin.reshape(2, 2, grid.height, grid.width), _BANDS):
+            for planes, band in zip(kelvin.reshape(-1, 2, grid.height, grid.width), _BANDS):
                 values = np.stack([self._kelvin(file, band, pol, rows) for pol in "HV"], -1)
                 positions = self._positions(file, band, rows)
                 if positions.shape[:2] != values.shape[:2]:

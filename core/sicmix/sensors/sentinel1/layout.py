@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from sicmix.containers import Container, is_packed
 from sicmix.errors import InputError
-from sicmix.formats.scene import BACKSCATTER
+from sicmix.formats.channels import BACKSCATTER
 
 MANIFEST = "manifest.safe"
 

@@ -1,7 +1,8 @@
-"""Score the products on the demo's simulated held-out scenes. Run `make demo` first."""
+"""Train `quick` and `regional` on 48 simulated scenes, and score their maps on 16 others."""
 
 from __future__ import annotations
 
+import argparse
 import json
 import math
 from pathlib import Path
@@ -12,15 +13,19 @@ import numpy as np
 import pyogrio.raw
 import shapely
 from contourpy import contour_generator
+from rasterio.enums import Resampling
+from rasterio.vrt import WarpedVRT
+from scipy.ndimage import distance_transform_edt
 
 import sicmix
-from demo import HELD_OUT
 from plugin_folder import ROOT
 from sicmix.charts.drawing import ChartStack
 from sicmix.charts.reading import read_charts
+from sicmix.formats import styles
+from sicmix.formats.catalogue import scene_folders
 from sicmix.formats.scene import Status
 from sicmix.intervals import bin_masses, label_statistics, mean_of_present, wasserstein
-from sicmix.rasters.files import open_geotiff, read_values
+from sicmix.rasters.files import open_geotiff, read_values, transform_of
 from sicmix.rasters.projections import transformer
 from sicmix.reporting import SILENT
 from sicmix.scenes.scene import Scene
@@ -29,45 +34,89 @@ from sicmix.simulation.agencies import AGENCIES
 from sicmix.vocabularies.sigrid import code_interval
 
 _MOVED_SHARE, _LEAST_MOVE, _ROUNDS = 0.05, 0.3, 10
+_RIM_PIXELS = 5
 _QUIETLY: dict[str, Any] = {"overwrite": True, "reporter": SILENT}
 
 
 def main() -> None:
-    demo = ROOT / "demo"
-    _score("The demo's model", demo / "model", demo)
-    _score(
-        "A model of 45 other scenes, trained twice as long", _larger_model(demo / "larger"), demo
-    )
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--folder", type=Path, default=ROOT / "study" / "presets")
+    parser.add_argument("--seed", type=int, default=0, help="of the simulation")
+    options = parser.parse_args()
+    archive, catalogue = options.folder / "archive", options.folder / "catalogue"
+    if not archive.exists():
+        sicmix.simulate(archive, SimulateSettings(scenes=64, seed=options.seed))
+    sicmix.match(archive, catalogue, MatchSettings(split="date", shares="48,0,16"))
+    for preset in ("quick", "regional"):
+        model = options.folder / preset
+        sicmix.train(catalogue, model, TrainSettings(preset=preset), resume=True, **_QUIETLY)
+        score(model, archive, catalogue)
 
 
-def _larger_model(folder: Path) -> Path:
-    sicmix.simulate(folder / "archive", SimulateSettings(scenes=50, seed=1), **_QUIETLY)
-    sicmix.match([folder / "archive"], folder / "catalogue", MatchSettings(shares="9,1,0"))
-    settings = TrainSettings(epochs=14)
-    sicmix.train([folder / "catalogue"], folder / "model", settings, resume=True, **_QUIETLY)
-    return folder / "model"
-
-
-def _score(title: str, model: Path, demo: Path) -> None:
+def score(model: Path, archive: Path, catalogue: Path) -> None:
+    """Print the scores on the catalogue's test scenes, all on the scenes' own pixels."""
     random = np.random.default_rng(0)
-    listed = json.loads((demo / "archive/simulation.json").read_text())["scenes"][HELD_OUT]
-    distances, inside, ranked = [], [], []
+    by_time = {
+        s["time"]: s for s in json.loads((archive / "simulation.json").read_text())["scenes"]
+    }
+    scenes = [Scene(folder) for folder in scene_folders([catalogue], "test")]
+    pixels, distances, inside, ranked = [], [], [], []
     with TemporaryDirectory() as scratch:
-        for files in listed:
-            scene, work = Scene(demo / "scenes" / files["name"]), Path(scratch)
+        for scene in scenes:
+            files, work = by_time[scene.manifest["time"]], Path(scratch)
             sicmix.predict(model, scene.path, work / "prediction", **_QUIETLY)
+            pixels.append(_pixels(scene, work))
             distances.append(_draft_distances(scene, work))
-            inside.append(_true_edge_in_band(scene, demo / "archive" / files["truth"], work))
+            inside.append(_true_edge_in_band(scene, archive / files["truth"], work))
             for chart, agency in zip(files["charts"], AGENCIES):
-                ranked += _ranks(demo / "archive" / chart, agency.codes, work, random)
+                ranked += _ranks(archive / chart, agency.codes, work, random)
+    print(f"{model.name}, on {len(scenes)} simulated held-out scenes:")
+    _print_map_scores(*np.hstack(pixels))
+    overall = sicmix.evaluate(model, catalogue, reporter=SILENT)["overall"]
+    pairs = ("u_b_t_b", "u_w_t_b", "u_w_t_w")
+    print("  " + ", ".join(f"rho_{pair} {overall[f'rho_{pair}']:.2f}" for pair in pairs))
     draft, agencies = 10 * np.hstack(distances).mean(1)
-    print(f"{title}, on {len(listed)} simulated held-out scenes:")
     print(f"  W1 of the draft to the consensus {draft:.2f} tenths, between agencies {agencies:.2f}")
     print(
         f"  Of {len(ranked)} moved polygons, {np.mean(ranked):.0%} rank in the review's top tenth"
     )
-    shares = ", ".join(f"{points.mean():.0%}" for points in inside)
-    print(f"  Of the true edge, {np.hstack(inside).mean():.0%} is in the band: {shares} by scene")
+    print(f"  Of the true edge, {np.hstack(inside).mean():.0%} is in the band")
+
+
+def _print_map_scores(
+    mean: np.ndarray, label: np.ndarray, from_rim: np.ndarray, from_border: np.ndarray
+) -> None:
+    error, free = 10 * np.abs(mean - label), label == 0
+    outermost = from_border <= _RIM_PIXELS
+    constant = 10 * np.abs(label - np.median(label)).mean()
+    print(f"  MAE {error.mean():.3f} tenths; the best constant's {constant:.2f}")
+    print(
+        f"  MAE {error[outermost].mean():.3f} at the border, {error[~outermost].mean():.3f} inside"
+    )
+    false_ice = np.mean(mean[free & (from_rim <= _RIM_PIXELS)] > 0.15)
+    print(f"  Of ice-free water near a coast or border, {false_ice:.2%} is above 15%")
+    painted = np.mean(100 * mean[free] < styles.CONCENTRATION.stops[0].value)
+    print(f"  Of all ice-free water, {painted:.1%} is painted so")
+
+
+def _pixels(scene: Scene, work: Path) -> np.ndarray:
+    """For each labelled sea pixel: the mean, the consensus, and how many pixels it lies from
+    anything that is not sea, and from the image's border.
+    """
+    grid, status = scene.grid, scene.read_status(scene.grid.whole.grown(1))
+    onto = {"transform": transform_of(grid), "width": grid.width, "height": grid.height}
+    with (
+        open_geotiff(work / "prediction" / "mean.tif") as file,
+        WarpedVRT(file, resampling=Resampling.nearest, **onto) as warped,
+    ):
+        mean = warped.read(1) / 100
+    midpoints = np.mean(scene.table.bounds(scene.read_labels(grid.whole)), 0)
+    label = mean_of_present(np.moveaxis(midpoints, 0, -1))
+    away = [
+        distance_transform_edt(mask)[1:-1, 1:-1]
+        for mask in (status == Status.SEA, status != Status.NO_DATA)
+    ]
+    return np.stack([mean, label, *away])[:, (away[0] > 0) & np.isfinite(label)]
 
 
 def _draft_distances(scene: Scene, work: Path) -> np.ndarray:
@@ -91,7 +140,7 @@ def _true_edge_in_band(scene: Scene, truth: Path, work: Path) -> np.ndarray:
         percent = read_values(file, scene.grid.whole)[0]
     at_sea = np.ma.masked_where(scene.read_status(scene.grid.whole) != Status.SEA, percent)
     lines: Any = contour_generator(*scene.grid.centres(), at_sea).lines(15)
-    return shapely.intersects_xy(band, np.vstack(lines))
+    return shapely.intersects_xy(band, np.vstack([np.empty((0, 2)), *lines]))
 
 
 def _ranks(
@@ -110,6 +159,8 @@ def _ranks(
         return [int(shapely.distance(polygons, p).argmin()) for p in shapely.points(*move(*values))]
 
     candidates, ranks = reviewed(chart), []
+    if len(candidates) < 10:  # it has no top tenth
+        return []
     for _ in range(_ROUNDS):
         count = max(1, round(_MOVED_SHARE * len(candidates)))
         moved, (labels, kinds, *others) = (

@@ -1,0 +1,46 @@
+"""Land from the world's coastline, which needs no file and no connection."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from sicmix.errors import InputError
+from sicmix.formats.grid import Grid, Window
+from sicmix.rasters.projections import LONLAT, transformer
+
+_SAMPLE_METRES = 200  # the mask's own cells are 460 m from north to south
+
+
+def land_in(grid: Grid, window: Window) -> np.ndarray:
+    """Where a window [H, W] is land. Lakes and ice shelves count as land.
+
+    Raises InputError if the package roaring-landmask is not installed.
+    """
+    step = max(1, int(_SAMPLE_METRES / grid.pixel_size))
+    # Sampled on one lattice for the whole grid, so that the windows leave no seams.
+    rows, down = np.unique((window.row + np.arange(window.height)) // step, return_inverse=True)
+    columns, across = np.unique(
+        (window.column + np.arange(window.width)) // step, return_inverse=True
+    )
+    size = step * grid.pixel_size
+    x, y = np.meshgrid(grid.left + (columns + 0.5) * size, grid.top - (rows + 0.5) * size)
+    longitude, latitude = transformer(grid.crs, LONLAT).transform(x, y)
+    known = np.isfinite(longitude + latitude)
+    land = np.zeros(x.shape, bool)
+    land[known] = _mask().contains_many(longitude[known], latitude[known].clip(-89.99, 89.99))
+    return land[np.ix_(down, across)]
+
+
+@lru_cache(1)
+def _mask() -> Any:
+    try:
+        import roaring_landmask
+    except ImportError:
+        raise InputError(
+            "The coastline needs the package roaring-landmask, which this Python lacks. "
+            "Install it, or in QGIS run Raster > SICMix > Set up again."
+        ) from None
+    return roaring_landmask.RoaringMask.new(roaring_landmask.LandmaskProvider.Osm)

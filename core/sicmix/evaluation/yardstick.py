@@ -1,0 +1,46 @@
+"""NASA Team beside a model, on the labelled pixels that both can predict."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from sicmix.formats.grid import Window
+from sicmix.formats.model import NASA_TEAM
+from sicmix.models.nasa_team import INPUT_CHANNELS, is_northern, nasa_team
+from sicmix.scenes.scene import Scene
+
+
+def yardstick_sums(
+    scene: Scene, window: Window, kept: np.ndarray, mean: np.ndarray, label: np.ndarray
+) -> np.ndarray:
+    """For the `kept` pixels [H, W] that have AMSR2: their count, NASA Team's absolute and signed
+    errors, and the absolute error of the model's `mean` [P].
+    """
+    if not set(INPUT_CHANNELS) <= set(scene.channels):
+        return np.zeros(4)
+    kelvin = scene.read_channels(window, INPUT_CHANNELS)[:, kept]
+    error = nasa_team(kelvin, is_northern(scene.grid)) - label
+    both = np.isfinite(error)
+    errors = np.abs(error[both]), error[both], np.abs(mean - label)[both]
+    return np.array([both.sum(), *map(np.sum, errors)])
+
+
+def yardstick_scores(sums: Sequence[tuple[str, np.ndarray]]) -> dict[str, Any] | None:
+    """From each scene's sums to scores as fractions. None where no pixel had AMSR2."""
+
+    def row(totals: np.ndarray) -> dict[str, Any]:
+        means = (totals[1:] / totals[0]).tolist()
+        return {"pixels": int(totals[0]), **dict(zip(("mae", "bias", "model_mae"), means))}
+
+    covered = [(name, totals) for name, totals in sums if totals[0]]
+    if not covered:
+        return None
+    scenes = [{"scene": name, **row(totals)} for name, totals in covered]
+    return {
+        "model": NASA_TEAM,
+        **row(np.sum([totals for _, totals in covered], 0)),
+        "scenes": scenes,
+    }

@@ -1,0 +1,101 @@
+"""The table of channels. A new one is a row here, and a reader that supplies it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from sicmix.formats.packing import Packing
+
+SAR, RADIOMETER = "sar", "radiometer"
+DECIBELS = "dB"
+# SAR is stored on the scene's own grid, and a radiometer on a coarser one.
+FILES = {SAR: "sar.tif", RADIOMETER: "amsr2.tif"}
+
+
+class Channel(NamedTuple):
+    """One measured quantity. Channels in dB are averaged as linear power."""
+
+    name: str
+    unit: str
+    source: str  # SAR or RADIOMETER, which also decides its file
+    packing: Packing | None = None  # for the 16 bits of a SAR band; a radiometer has floats
+    pattern: str = ""  # finds it in the lower-case description of a GeoTIFF's band
+    required: bool = False  # whether files of its source are refused without it
+
+
+_INCIDENCE = r"incid|(?<![a-z])(inc|ia|angle|theta)(?![a-z])"
+
+
+def _backscatter(name: str) -> Channel:
+    pattern = rf"^(?!.*({_INCIDENCE})).*(?<![a-z]){name.lower()}(?![a-z])"
+    # Steps of 0.002 dB are far below speckle, at half the size of floats.
+    return Channel(name, DECIBELS, SAR, Packing(-90.0, 0.002), pattern)
+
+
+def _brightness(name: str, frequency: str, required: bool = False) -> Channel:
+    pattern = rf"(?<![\d.])({frequency})[ _,-]*(ghz)?[ _,-]*{name[-1].lower()}(?![a-z])"
+    return Channel(name, "K", RADIOMETER, None, pattern, required)
+
+
+_ROWS = (
+    _backscatter("HH"),
+    _backscatter("HV"),
+    _backscatter("VV"),
+    _backscatter("VH"),
+    Channel("incidence", "°", SAR, Packing(0.0, 0.002), _INCIDENCE),
+    _brightness("18.7H", r"18([._]?7)?|19", required=True),
+    _brightness("18.7V", r"18([._]?7)?|19", required=True),
+    _brightness("36.5H", r"36([._]?5|[._]42?)?|37", required=True),
+    _brightness("36.5V", r"36([._]?5|[._]42?)?|37", required=True),
+)
+CHANNELS = {channel.name: channel for channel in _ROWS}
+BACKSCATTER = tuple(channel.name for channel in _ROWS if channel.unit == DECIBELS)
+
+
+def names_from(source: str, names: Iterable[str] = CHANNELS) -> tuple[str, ...]:
+    """The names that the table gives to this source, in the table's order."""
+    wanted = set(names)
+    return tuple(row.name for row in _ROWS if row.source == source and row.name in wanted)
+
+
+def describe_channels(names: Sequence[str]) -> str:
+    """For people, as in "HH, HV, AMSR2". A radiometer's channels are named as one."""
+    radiometer = names_from(RADIOMETER, names)
+    return ", ".join(
+        [name for name in names if name not in radiometer] + ["AMSR2"] * bool(radiometer)
+    )
+
+
+def unit_of(name: str) -> str:
+    """A channel's unit, or nothing for a channel that only a later release knows."""
+    return CHANNELS[name].unit if name in CHANNELS else ""
+
+
+def packing_of(name: str) -> Packing:
+    """How a SAR channel is stored. Raises KeyError if its row does not say."""
+    if packing := CHANNELS[name].packing:
+        return packing
+    raise KeyError(f"The table gives {name} no packing")
+
+
+def patterns_of(source: str) -> dict[str, str]:
+    """The pattern of each of a source's channels, by name."""
+    return {name: CHANNELS[name].pattern for name in names_from(source)}
+
+
+def channel_records(names: Iterable[str]) -> dict[str, dict[str, str]]:
+    """What a manifest records of these channels, so that it can be read without the table."""
+    return {name: {"unit": CHANNELS[name].unit, "source": CHANNELS[name].source} for name in names}
+
+
+def stored_channels(manifest: Mapping[str, Any]) -> dict[str, Channel]:
+    """A scene's channels as its manifest gives them. Each file has its bands in this order.
+
+    A manifest without `channel_table` holds only channels that the table has.
+    """
+    records = manifest.get("channel_table") or channel_records(manifest["channels"])
+    return {
+        name: Channel(name, records[name]["unit"], records[name]["source"])
+        for name in manifest["channels"]
+    }

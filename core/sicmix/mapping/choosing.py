@@ -1,0 +1,90 @@
+"""Pick one image, with the AMSR2 files and charts that belong to it, out of what a user gave."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from sicmix.archive.findings import Finding, chart_key
+from sicmix.archive.footprints import is_labelled_by
+from sicmix.archive.survey import Survey, read_archived_charts, take_survey
+from sicmix.charts.chart import Chart
+from sicmix.charts.layers import split_layer
+from sicmix.charts.reading import split_source
+from sicmix.errors import InputError
+from sicmix.formats.manifest import PathLike
+from sicmix.formats.memo import Memo
+from sicmix.provenance import hours_from, parse_time
+from sicmix.reporting import Reporter
+from sicmix.settings import MapSettings
+
+# How far from the image a file that was only found in a folder may be. A named one is trusted.
+_MOST_HOURS = {"amsr2": 24, "chart": 7 * 24}
+
+
+class Chosen(NamedTuple):
+    image: Finding
+    amsr2: list[Path]
+    charts: list[Chart]
+    survey: Survey  # with the reason for each file that is not used
+
+
+def choose_inputs(
+    paths: Sequence[PathLike], land: PathLike | None, settings: MapSettings, reporter: Reporter
+) -> Chosen:
+    """Raises InputError for no image, for several, or for a named file that cannot be read."""
+    named = {_absolute(split_source(path)[1]) for path in paths}
+    ignored = split_layer(_absolute(land))[0] if land else None
+    survey = take_survey(paths, settings, Memo(None), reporter, ignored)
+    if faults := [reason for path, reason in survey.problems.items() if Path(path) in named]:
+        raise InputError("\n".join(faults))
+    image = _only_image(survey, paths)
+
+    amsr2, charts = [], []
+    for finding in survey.of("amsr2") + survey.of("chart"):
+        path, is_named = finding.paths[0], Path(finding.paths[0]) in named
+        hours = abs(hours_from(*(f.time and parse_time(f.time) for f in (image, finding))) or 0)
+        if hours > _MOST_HOURS[finding.kind] and not is_named:
+            survey.skipped[path] = (
+                f"{path} is {hours:.0f} hours from the image. To use it all the same, name it."
+            )
+        elif not image.caps.meets(finding.caps):
+            survey.skipped[path] = f"{path} does not cover the image."
+        elif finding.kind == "amsr2":
+            amsr2.append(Path(path))
+        else:
+            read = read_archived_charts(finding.details["argument"], settings, reporter)
+            chart = next(chart for chart in read if chart_key(chart) == finding.key)
+            if is_labelled_by(image.details["outline"], chart):
+                charts.append(chart)
+            else:
+                survey.skipped[path] = f"{chart.title} has no labelled polygon on the image."
+
+    for reason in survey.problems.values():
+        reporter.warning(f"{reason} The map is made without it.")
+    for path, reason in survey.skipped.items():
+        if Path(path) in named:
+            reporter.warning(f"{reason} The map is made without it.")
+    return Chosen(image, amsr2, charts, survey)
+
+
+def _only_image(survey: Survey, paths: Sequence[PathLike]) -> Finding:
+    images = list({image.key: image for image in survey.of("sar")}.values())
+    given = ", ".join(map(str, paths))
+    if not images:
+        reasons = [*survey.problems.values(), *survey.skipped.values()][:10]
+        remedy = "Give a Sentinel-1 GRD product, an AI4Arctic scene or a calibrated GeoTIFF."
+        raise InputError("\n".join([f"No SAR image is in {given}. {remedy}", *reasons]))
+    if len(images) > 1:
+        names = ", ".join(Path(image.paths[0]).name for image in images[:5])
+        raise InputError(
+            f"{len(images)} SAR images are in {given}, among them {names}. A map is of one image: "
+            "name its file, together with the folders of AMSR2 and charts."
+        )
+    return images[0]
+
+
+def _absolute(path: PathLike) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100  as the survey has it, with links unresolved

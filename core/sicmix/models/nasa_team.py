@@ -1,0 +1,51 @@
+"""The NASA Team algorithm: concentration from a radiometer alone, and the usual yardstick."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sicmix.formats.grid import Grid
+from sicmix.rasters.projections import LONLAT, transformer
+
+INPUT_CHANNELS = ("18.7H", "18.7V", "36.5V")
+
+
+class _Hemisphere(NamedTuple):
+    tie_points: tuple[tuple[float, ...], ...]  # kelvin: by channel, of water, first-year, old ice
+    weather_limit: float  # a gradient ratio above this is open water under cloud or wind
+
+
+# NSIDC's values for AMSR2.
+_NORTH = _Hemisphere(
+    ((109.60, 234.73, 196.75), (190.55, 253.07, 225.80), (211.20, 244.16, 193.78)), 0.050
+)
+_SOUTH = _Hemisphere(
+    ((110.20, 242.83, 215.22), (190.79, 258.78, 249.71), (211.90, 249.25, 217.10)), 0.057
+)
+
+
+def is_northern(grid: Grid) -> bool:
+    """Whether the middle of a grid lies north of the equator."""
+    left, bottom, right, top = grid.bounds
+    return transformer(grid.crs, LONLAT).transform((left + right) / 2, (bottom + top) / 2)[1] >= 0
+
+
+def nasa_team(kelvin: np.ndarray, northern: bool) -> np.ndarray:
+    """Concentration [P] as a fraction, from `INPUT_CHANNELS` [3, P] in kelvin. NaN stays NaN.
+
+    It finds the mix of the three surfaces that has the observed polarisation and gradient ratios.
+    """
+    hemisphere = _NORTH if northern else _SOUTH
+    h18, v18, v36 = kelvin.astype(float)[..., None]
+    tie_h18, tie_v18, tie_v36 = np.array(hemisphere.tie_points)
+    polarisation, gradient = (v18 - h18) / (v18 + h18), (v36 - v18) / (v36 + v18)
+    # Each ratio is a linear condition on the three shares, which so lie along the cross product.
+    shares = np.cross(
+        (tie_v18 - tie_h18) - polarisation * (tie_v18 + tie_h18),
+        (tie_v36 - tie_v18) - gradient * (tie_v36 + tie_v18),
+    )
+    with np.errstate(divide="ignore"):
+        concentration = (1 - shares[:, 0] / shares.sum(1)).clip(0, 1)
+    return concentration * (gradient[:, 0] <= hemisphere.weather_limit)

@@ -1,0 +1,66 @@
+"""Random changes to a crop that leave its labels true, so that a model meets what users bring."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sicmix.formats.channels import SAR, Channel
+from sicmix.formats.scene import Status
+
+# By unit: the standard deviation of an offset that its channels share, and of each one's own.
+_JITTER = {"dB": (0.8, 0.6), "°": (0.0, 1.0), "K": (1.5, 0.7)}
+_NO_RADIOMETER, _PART_RADIOMETER = 0.33, 0.15
+_MAIN_ALONE, _NO_OTHER_SAR = 0.08, 0.07
+_CUT, _LAND_AS_GAP = 0.2, 0.35
+
+
+class Crop(NamedTuple):
+    values: np.ndarray  # [C, H, W] in physical units, NaN for no data
+    status: np.ndarray  # [H, W]
+    labels: np.ndarray  # [A, H, W]
+
+
+def augmented(crop: Crop, channels: Sequence[Channel], random: np.random.Generator) -> tuple[Crop, np.ndarray]:
+    """A square crop, turned, flipped and jittered, and with some of its inputs withheld.
+
+    Also returns where [H, W] an input was withheld. The first channel never is.
+    """
+    turns, flip = int(random.integers(4)), int(random.choice((-1, 1)))
+    values, status, labels = (np.rot90(part, turns, (-2, -1))[..., ::flip].copy() for part in crop)
+    shared = {unit: random.normal(0, spreads[0]) for unit, spreads in _JITTER.items()}
+    for plane, channel in zip(values, channels):
+        if channel.unit in _JITTER:
+            plane += shared[channel.unit] + random.normal(0, _JITTER[channel.unit][1])
+    hidden = _withheld([channel.source for channel in channels], len(status), random)
+    hidden &= np.isfinite(values)
+    values[hidden] = np.nan
+
+    if random.random() < _LAND_AS_GAP:  # as in images whose land was masked before
+        status[status == Status.LAND] = Status.NO_DATA
+    if random.random() < _CUT:
+        status[_beyond_a_line(len(status), random, 0.1)] = Status.NO_DATA
+    return Crop(values, status, labels), hidden.any(0)
+
+
+def _withheld(sources: list[str], side: int, random: np.random.Generator) -> np.ndarray:
+    """Where [C, H, W] each channel is hidden. A radiometer's channels go together."""
+    main_alone, radiometer = random.random() < _MAIN_ALONE, random.random()
+    hidden = np.zeros((len(sources), side, side), bool)
+    uncovered = _beyond_a_line(side, random, -0.3)
+    for plane, source in zip(hidden[1:], sources[1:]):
+        if source == SAR:
+            plane[:] = main_alone or random.random() < _NO_OTHER_SAR
+        elif main_alone or radiometer < _NO_RADIOMETER:
+            plane[:] = True
+        elif radiometer < _NO_RADIOMETER + _PART_RADIOMETER:
+            plane[:] = uncovered
+    return hidden
+
+
+def _beyond_a_line(side: int, random: np.random.Generator, nearest: float) -> np.ndarray:
+    """A half-plane, whose border is at least `nearest` sides from the centre."""
+    angle, places = random.uniform(0, 2 * np.pi), np.linspace(-0.5, 0.5, side)
+    return places[:, None] * np.sin(angle) + places * np.cos(angle) > random.uniform(nearest, 0.4)

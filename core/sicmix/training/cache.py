@@ -1,0 +1,97 @@
+"""Scenes resampled once into plain files, so that a crop is a copy and not a computation."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sicmix.errors import write_failures_named
+from sicmix.formats.grid import Window
+from sicmix.reporting import Reporter
+from sicmix.scenes.resampling import SceneView
+from sicmix.scenes.scene import Scene
+from sicmix.training.processes import Team
+from sicmix.training.splits import Splits
+
+
+@contextmanager
+def cached(splits: Splits, folder: Path, team: Team, reporter: Reporter) -> Iterator[Splits]:
+    """The same splits, with every scene on cells read from a file in `folder` until the end."""
+    caches = {
+        scene: CachedScene(scene, splits.inputs.channels, folder / f"{index}.cells")
+        for index, scene in enumerate(dict.fromkeys(splits.scenes))
+        if splits.inputs.is_masked or scene.grid.pixel_size > scene.manifest["grid"]["pixel_size"]
+    }
+    try:
+        with write_failures_named(folder):
+            for cache in list(caches.values())[team.rank :: team.size]:
+                reporter.progress(0, "Averaging the scenes onto cells")
+                cache.write()
+        team.wait()
+        training, validation = (
+            [caches.get(scene, scene) for scene in part]
+            for part in (splits.training, splits.validation)
+        )
+        yield replace(splits, training=training, validation=validation)
+        team.wait()
+    finally:
+        for file in folder.glob("*.cells") if team.leads else ():
+            with suppress(OSError):
+                file.unlink()
+
+
+class CachedScene(SceneView):
+    """Reads `file`, which `write` must have filled. It holds no file open."""
+
+    def __init__(self, source: Scene, channels: Sequence[str], file: Path) -> None:
+        super().__init__(source, source.grid)
+        self._file, self._names = file, list(channels)
+        # Half floats are good to 0.02 dB and 0.13 K.
+        self._record = np.dtype(
+            [
+                ("channels", np.float16, (len(channels),)),
+                ("labels", np.uint16, (len(self.table.sources),)),
+                ("status", np.uint8),
+            ],
+            align=True,
+        )
+
+    def write(self) -> None:
+        """Raises OSError if the disk is full."""
+        grid = self.grid
+        with self._file.open("wb") as stream:
+            for row in range(0, grid.height, 256):
+                strip = Window(row, 0, min(256, grid.height - row), grid.width)
+                cells = np.zeros(strip[2:], self._record)
+                cells["channels"] = np.dstack(list(self.source.read_channels(strip, self._names)))
+                cells["labels"] = np.moveaxis(self.source.read_labels(strip), 0, -1)
+                cells["status"] = self.source.read_status(strip)
+                stream.write(cells.tobytes())
+        self.source.close()
+
+    def read_channels(
+        self, window: Window, names: Sequence[str], out: np.ndarray | None = None
+    ) -> np.ndarray:
+        planes = np.moveaxis(self._read(window, "channels", np.nan), -1, 0)
+        values = np.empty((len(names), *window[2:]), np.float32) if out is None else out
+        values[:] = planes[[self._names.index(name) for name in names]]
+        return values
+
+    def read_status(self, window: Window) -> np.ndarray:
+        return self._read(window, "status", 0)
+
+    def read_labels(self, window: Window) -> np.ndarray:
+        return np.moveaxis(self._read(window, "labels", 0), -1, 0)
+
+    def _read(self, window: Window, field: str, fill: Any) -> np.ndarray:
+        whole = self.grid.whole
+        stored = np.memmap(self._file, self._record, "r", shape=whole[2:])[field]
+        inside = window.clipped(*whole[2:])
+        values = np.full((*window[2:], *stored.shape[2:]), fill, stored.dtype)
+        values[inside.within(window)] = stored[inside.within(whole)]
+        return values

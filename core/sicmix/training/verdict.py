@@ -1,0 +1,68 @@
+"""Whether fine-tuning helped: the tuned model beside its parent, on scenes new to both."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from sicmix.errors import InputError
+from sicmix.evaluation.evaluate import evaluate
+from sicmix.models.stored import Model
+from sicmix.reporting import Reporter
+from sicmix.settings import EvaluateSettings, TrainSettings
+from sicmix.training.splits import Splits
+
+_SAME_WITHIN = 0.01  # of the parent's error
+
+
+def compare_with_parent(
+    tuned: Path, parent: Model, splits: Splits, settings: TrainSettings, reporter: Reporter
+) -> dict[str, Any]:
+    """The keys `verdict` (better, same, worse or unknown), `message`, `scenes`, and `mae` and
+    `parent_mae` as fractions.
+
+    It takes the test scenes, or else the validation scenes, less any that either model saw.
+    """
+    seen = parent.seen_scenes() | {scene.manifest["id"] for scene in splits.training}
+    chosen_on = {scene.manifest["id"] for scene in splits.validation}
+    test, validation = (
+        [scene.path for scene in part if scene.labelled_pixels and scene.manifest["id"] not in left]
+        for part, left in ((splits.test, seen | chosen_on), (splits.validation, seen))
+    )
+    paths = test or validation
+    if not paths:
+        return _unknown(parent, "Give --val a charted scene that neither model has learned from.")
+    scoring = EvaluateSettings(device=settings.device, sources=settings.sources, resamples=0)
+    quiet = reporter.part(1, 1, "Comparing with the parent").muted()
+    try:
+        own, earlier = (
+            evaluate(m, paths, None, scoring, reporter=quiet) for m in (tuned, parent.path)
+        )
+    except InputError as error:  # the model is finished, and must not be lost over this
+        return _unknown(parent, str(error))
+
+    mae, parent_mae = own["overall"]["mae"], earlier["overall"]["mae"]
+    verdict, words = "same", "is no better than"
+    if mae < parent_mae * (1 - _SAME_WITHIN):
+        verdict, words = "better", "is better than"
+    elif mae > parent_mae * (1 + _SAME_WITHIN):
+        verdict, words = "worse", "is worse than"
+    names = [row["scene"] for row in own["scenes"]]
+    message = (
+        f"The tuned model {words} {parent.name}: its MAE is {10 * mae:.2f} tenths against "
+        f"{10 * parent_mae:.2f}, on {len(names)} {'simulated ' * own['simulated']}"
+        f"{'test' if test else 'validation'} scene(s) that neither was trained on."
+    )
+    if not test:
+        message += " These also chose its epochs, which favours it a little."
+    if verdict != "better":
+        message += f" Keep to {parent.name}, or tune on more scenes."
+    scores = {"scenes": names, "mae": mae, "parent_mae": parent_mae}
+    return {"verdict": verdict, "message": message, **scores}
+
+
+def _unknown(parent: Model, reason: str) -> dict[str, Any]:
+    message = (
+        f"The tuned model could not be compared with {parent.name}, and may be worse. {reason}"
+    )
+    return {"verdict": "unknown", "message": message, "scenes": [], "mae": None, "parent_mae": None}

@@ -40,6 +40,8 @@ def use(source: Path | str, folder: Path) -> str:
         return json.loads(run(folder, programs / "sicmix", *command.split(), "--json"))
 
     sicmix("simulate --scenes 5 --size 128 --pixel-size 500 --native --out archive")
+    sicmix("simulate --scenes 1 --native --out download")
+    sicmix("map download --out map")
     sicmix("match archive --shares 3,1,1 --out catalogue")
     sicmix("train catalogue --members 2 --epochs 3 --crop 32 --out model")
     (out,) = sicmix("predict-all model catalogue --split test --out predictions")["predicted"]

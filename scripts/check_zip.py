@@ -1,4 +1,4 @@
-"""`make check-zip`: install the zip in a plain QGIS 3.40, set up a worker there, and predict.
+"""`make check-zip`: install the zip in a plain QGIS 3.40, set up a worker there, predict and map.
 
 It downloads QGIS, and PyTorch for the worker.
 """
@@ -22,6 +22,7 @@ def main() -> None:
     parser.add_argument("--qgis", type=Path, default=plain, help="its environment; made if absent")
     parser.add_argument("--wheels", type=Path, help="make the worker from this folder")
     parser.add_argument("--cuda", action="store_true", help="ask for the CUDA build")
+    parser.add_argument("images", nargs="*", type=Path, help="more files or folders to map")
     options = parser.parse_args()
     managers = ("micromamba", "mamba", "conda", str(ROOT / ".conda" / "bin" / "micromamba"))
     manager = next(filter(None, map(shutil.which, managers)))
@@ -41,6 +42,7 @@ def main() -> None:
             folder=folder,
             wheels=options.wheels and options.wheels.resolve(),
             cuda=options.cuda,
+            images=[path.resolve() for path in options.images],
         )
         print((folder / "report.txt").read_text(encoding="utf-8"))
 

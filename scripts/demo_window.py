@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
-from qgis.core import QgsProject
+from qgis.core import QgsProject, QgsSettings
 from qgis.utils import iface, plugins
 
 from qgis_window import click, settle, tidy_window
@@ -18,6 +19,7 @@ def main(
 ) -> None:
     set_working_folder(folder)
     remember_scenes(catalogue)
+    QgsSettings().sync()
     iface.newProject()
     project, inspector = QgsProject.instance(), plugins["sicmix_plugin"].inspector
     inspector.activate()
@@ -25,6 +27,7 @@ def main(
     show(iface.mapCanvas(), inspector, Path(prediction), list(map(Path, charts)), point)
     settle()
     click(*point)
+    Path(folder, "pixel.json").write_text(json.dumps(inspector.dock.traces[0].pixel.to_json()))
     if not project.write(str(Path(folder, "demo.qgz"))):
         raise OSError(project.error())
     iface.messageBar().clearWidgets()

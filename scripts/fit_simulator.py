@@ -56,7 +56,7 @@ def fit(radiometry: Path, analysts: Path) -> dict[str, Any]:
 
 def _read(path: Path, columns: tuple[str, ...]) -> np.ndarray:
     """[N, columns], with NaN for a blank."""
-    table = np.genfromtxt(path, delimiter=",", names=True, usecols=columns, deletechars="")
+    table = np.genfromtxt(path, delimiter=",", names=True, deletechars="")
     return np.column_stack([table[name] for name in columns])
 
 

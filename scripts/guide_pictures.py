@@ -37,7 +37,7 @@ def main(folder: str) -> None:
     models.form.data.scenes.setFilePath(f"{folder}/catalogue")
     models.form.inputs["sar"].setChecked(True)
     models.form.lists["members"].setText("2")
-    models.form.more.editors["iterations"].setText("20")
+    models.form.more.editors["iterations"].setText("10")
     wait_until(lambda: "about" in models.form.summary.text())
     models.form.submit.click()
     wait_until(lambda: len(models.queue.runs[1].history) > 11)
@@ -103,9 +103,8 @@ def _inspector() -> None:
     _save(dock, "pins")
 
     dock.toolbar.unpin.trigger()
-    QgsProject.instance().layerTreeRoot().findGroup(
-        "Products (simulated)"
-    ).setItemVisibilityChecked(False)
+    (edge,) = QgsProject.instance().mapLayersByName("Ice edge")
+    QgsProject.instance().layerTreeRoot().findLayer(edge).setItemVisibilityChecked(False)
     dock.toolbar.transect.trigger()
     (dominant,) = QgsProject.instance().mapLayersByName("What dominates")
     node = QgsProject.instance().layerTreeRoot().findLayer(dominant)

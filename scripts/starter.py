@@ -26,7 +26,16 @@ from sicmix.settings import TrainSettings
 from starter_scenes import write_scene
 
 MEMBERS, TRAINING_SCENES, VALIDATION_SCENES = 3, 3000, 100
-SCHEDULE: dict[str, Any] = {"epochs": 8, "iterations": 500, "validation_crops": 240}
+SCHEDULE: dict[str, Any] = {
+    # So many scenes can feed a wider network, and need less holding back.
+    "widths": "32,48,64",
+    "weight_decay": 0.15,
+    "epochs": 6,
+    "iterations": 1000,
+    "validation_crops": 240,
+    # Its agencies are invented, so its spread should follow its own errors more than theirs.
+    "matching_weight": 0.3,
+}
 
 
 def main() -> None:

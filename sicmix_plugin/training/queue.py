@@ -120,7 +120,9 @@ class Queue(QObject):
         run, self.current, self._job, self.seconds_left = self.current, None, None, None
         if run and job.result:
             unscored = [f"Not scored: {scoring.error}"] if scoring and scoring.error else []
-            run.status, run.fraction, run.message = DONE, 1.0, " ".join([*unscored, *job.warnings])
+            compared = [job.result["comparison"]["message"]] if job.result["comparison"] else []
+            notes = [*compared, *unscored, *job.warnings]
+            run.status, run.fraction, run.message = DONE, 1.0, " ".join(dict.fromkeys(notes))
             # The model's own record also has the epochs that ended while QGIS was closing.
             with suppress(InputError):
                 members = enumerate(read_manifest(run.out, "model")[1]["members"], 1)

@@ -11,6 +11,7 @@ import pytest
 import sicmix
 from sicmix.cli.commands import build_parser
 from sicmix.formats.catalogue import Catalogue
+from sicmix.settings import TrainSettings
 from tests.core.inputs import read_bands
 from tests.support import check_released
 
@@ -92,6 +93,14 @@ def test_the_model_of_version_1_predicts_what_it_did(examples):
     for layer in ("mean", "u_w", "u_b", "u_m", "total"):
         again, stored = (read_bands(examples / n / f"{layer}.tif") for n in ("again", "prediction"))
         np.testing.assert_allclose(again[layer], stored[layer], atol=1e-2)
+
+
+def test_a_run_that_the_release_began_is_the_same_run(examples):
+    """So `--resume` goes on with it, whatever settings have been added since."""
+    settings = json.loads((examples / "model/model.json").read_bytes())["provenance"]["settings"]
+    before = (examples / "model/model.json").read_bytes()
+    sicmix.train(examples / "catalogue", examples / "model", TrainSettings(**settings), resume=True)
+    assert (examples / "model/model.json").read_bytes() == before
 
 
 def test_the_catalogue_of_version_1_keeps_its_splits_and_scores(examples, expected, tiny):

@@ -37,8 +37,6 @@ def made(tmp_path_factory):
     )
     run_sicmix("train", paths["scene"], "--out", paths["model"], *TINY_TRAINING)
     run_sicmix("predict", paths["model"], paths["scene"], "--out", paths["prediction"])
-    run_sicmix("edge", paths["prediction"], "--out", folder / "edge")
-    run_sicmix("draft", paths["prediction"], "--out", folder / "draft.gpkg")
     return SimpleNamespace(**files, **paths, labels=folder / "labels.tif")
 
 

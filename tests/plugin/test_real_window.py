@@ -1,6 +1,9 @@
 """pytest-qgis's `iface` forgives any call, so these start the real program."""
 
 import json
+import os
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -67,17 +70,37 @@ def test_a_click_shows_both_real_charts_under_the_prediction_of_a_held_out_part(
     assert seen["cdf"][1][-1] == pytest.approx(100)
 
 
-def test_the_demos_window_writes_a_project_and_a_picture(made, tmp_path):
-    centre = centre_of(made.sar)
-    shown = {"scene": made.scene, "prediction": made.prediction, "charts": made.charts}
-    script = ROOT / "scripts" / "demo_window.py"
-    run_in_qgis(
-        script, tmp_path / "qgis", True, folder=tmp_path, point=[centre.x(), centre.y()], **shown
+def test_map_ice_goes_from_a_download_to_a_map_on_top_with_the_inspector_ready(tmp_path):
+    download = tmp_path / "téléchargement"
+    run_sicmix("simulate", "--native", "--scenes=1", "--size=240", "--out", download)
+    steps = Path(__file__).with_name("map_steps.py")
+    run_in_qgis(steps, tmp_path / "qgis", True, download=download, out=tmp_path)
+    seen = json.loads((tmp_path / "seen.json").read_text())
+    assert seen["first entry"] == "Map ice…"
+    assert seen["top"].startswith("map (simulated) (first look: learned from simulation")
+    assert (seen["visible"], seen["valid"]) == (
+        ["Land", "Ice edge", "Concentration", "SAR HH"],
+        True,
     )
+    assert "not for navigation" in seen["bar"]
+    assert "FIRST LOOK" in seen["heading"]
+    assert len(seen["pixel"]["prediction"]["inputs"]) == 7
+    assert seen["pixel"]["labels"]
+    assert seen["heavy modules"] == []
+
+
+def test_the_demo_opens_on_starters_map_and_a_pixel_where_the_agencies_differ(tmp_path):
+    script = ROOT / "scripts" / "demo.py"
+    environment = {**os.environ, "QT_QPA_PLATFORM": "offscreen"}
+    subprocess.run([sys.executable, script, "--folder", tmp_path], check=True, env=environment)
     project = QgsProject()
     assert project.read(str(tmp_path / "demo.qgz"))
-    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 16
+    assert [layer.isValid() for layer in project.mapLayers().values()] == [True] * 17
     assert (tmp_path / "inspector.png").stat().st_size > 20_000
+    seen = json.loads((tmp_path / "pixel.json").read_text())
+    assert (seen["first_look"], len(seen["labels"]), seen["d_src"] >= 0.1) == (True, 4, True)
+    settings = (tmp_path / "qgis/profiles/default/QGIS/QGIS3.ini").read_text("utf-8")
+    assert f"training_scenes={tmp_path / 'catalogue'}" in settings
 
 
 def test_the_workbench_from_downloads_to_a_click_and_through_a_restart(tmp_path):

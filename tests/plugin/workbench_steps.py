@@ -108,6 +108,8 @@ def queue_runs(catalogue, out):
     assert (
         form.data.summaries["train"].text().startswith("3 simulated scenes: SIM-A (3), SIM-B (3)")
     )
+    assert form.main.values()["preset"] == "regional"
+    form.main.editors["preset"].setCurrentText("quick")
     for name, value in TINY.items():
         form.more.editors[name].setText(str(value))
     form.methods.setCheckedItems(["mixture-decomp", "beta"])
@@ -170,6 +172,13 @@ def use_library(dialog, out):
     dialog.tabs.setCurrentIndex(1)
     table = dialog.library.table
     rows = [table.topLevelItem(n) for n in range(table.topLevelItemCount())]
+    assert [(row.text(0), row.text(6)) for row in rows[3:]] == [
+        ("nasa-team", "nothing: a formula"),
+        ("starter", "simulation"),
+    ]
+    table.setCurrentItem(rows[3])
+    assert not dialog.library.tune.isEnabled()
+    del rows[3:]
     assert [(row.text(1), row.text(4)) for row in rows] == [
         ("beta", ""),
         ("mixture-decomp", "0.5"),
@@ -193,6 +202,7 @@ def use_library(dialog, out):
     wait_until(lambda: not dialog.queue.active)
     tuned = json.loads(Path(dialog.queue.runs[-1].out, "model.json").read_text())
     assert tuned["started_from"]["name"] == "mixture-decomp_all_K2_L1_x2"
+    assert tuned["comparison"]["message"] in dialog.queue.runs[-1].message
     dialog.close()
 
 

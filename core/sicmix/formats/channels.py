@@ -22,6 +22,7 @@ class Channel(NamedTuple):
     packing: Packing | None = None  # for the 16 bits of a SAR band; a radiometer has floats
     pattern: str = ""  # finds it in the lower-case description of a GeoTIFF's band
     required: bool = False  # whether files of its source are refused without it
+    gigahertz: float = 0.0  # of a radiometer
 
 
 _INCIDENCE = r"incid|(?<![a-z])(inc|ia|angle|theta)(?![a-z])"
@@ -35,7 +36,7 @@ def _backscatter(name: str) -> Channel:
 
 def _brightness(name: str, frequency: str, required: bool = False) -> Channel:
     pattern = rf"(?<![\d.])({frequency})[ _,-]*(ghz)?[ _,-]*{name[-1].lower()}(?![a-z])"
-    return Channel(name, "K", RADIOMETER, None, pattern, required)
+    return Channel(name, "K", RADIOMETER, None, pattern, required, float(name[:-1]))
 
 
 _ROWS = (

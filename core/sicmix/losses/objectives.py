@@ -56,7 +56,11 @@ def mixture_loss(
 
 
 def decomposition_matching(
-    mixture: BetaMixture, targets: IntervalTargets, divisors: Tensor | None = None, *, may_exceed: Tensor | None = None
+    mixture: BetaMixture,
+    targets: IntervalTargets,
+    divisors: Tensor | None = None,
+    *,
+    may_exceed: Tensor | None = None,
 ) -> Tensor:
     """Pull s_w toward t_w wherever there is a label, and s_b toward t_b where there are two.
 

@@ -16,7 +16,7 @@ from sicmix.charts.reading import split_source
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike
 from sicmix.formats.memo import Memo
-from sicmix.provenance import hours_from, parse_time
+from sicmix.provenance import parse_time
 from sicmix.reporting import Reporter
 from sicmix.settings import MapSettings
 
@@ -45,7 +45,8 @@ def choose_inputs(
     amsr2, charts = [], []
     for finding in survey.of("amsr2") + survey.of("chart"):
         path, is_named = finding.paths[0], Path(finding.paths[0]) in named
-        hours = abs(hours_from(*(f.time and parse_time(f.time) for f in (image, finding))) or 0)
+        times = [parse_time(time) for time in (image.time, finding.time) if time]
+        hours = (max(times) - min(times)).total_seconds() / 3600 if times else 0
         if hours > _MOST_HOURS[finding.kind] and not is_named:
             survey.skipped[path] = (
                 f"{path} is {hours:.0f} hours from the image. To use it all the same, name it."

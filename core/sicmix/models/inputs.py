@@ -14,6 +14,7 @@ from sicmix.formats.channels import CHANNELS, DECIBELS, RADIOMETER, SAR, Channel
 from sicmix.formats.grid import Window
 from sicmix.formats.model import MASKED, STANDARDIZED
 from sicmix.formats.scene import Status
+from sicmix.models import nasa_team
 from sicmix.scenes.scene import Scene
 
 _MOST_DEVIATIONS = 5
@@ -24,7 +25,8 @@ class ModelInputs:
     """The encoding `standardized` gives one plane a channel, and needs every channel.
 
     `masked` needs only the first. After the standardized channels it gives one plane a channel
-    that says where it is present, one for land, and the texture of each channel in dB.
+    that says where it is present, one for land, and the texture of each channel in dB. With
+    AMSR2, NASA Team's concentration and gradient ratio follow, which few scenes could not teach.
     """
 
     channels: tuple[str, ...]
@@ -55,7 +57,12 @@ class ModelInputs:
     def planes(self) -> int:
         """How many the network takes."""
         textures = sum(channel.unit == DECIBELS for channel in self.table)
-        return 2 * len(self.channels) + 1 + textures if self.is_masked else len(self.channels)
+        derived = textures + 2 * self._has_nasa_team
+        return 2 * len(self.channels) + 1 + derived if self.is_masked else len(self.channels)
+
+    @property
+    def _has_nasa_team(self) -> bool:
+        return set(nasa_team.INPUT_CHANNELS) <= set(self.channels)
 
     @property
     def sensor_roles(self) -> list[str]:
@@ -122,6 +129,11 @@ class ModelInputs:
             out[count + index] = present
             if channel.unit == DECIBELS:
                 next(textures)[:] = _texture(plane, present)
+        if self._has_nasa_team:
+            kelvin = values[[self.channels.index(name) for name in nasa_team.INPUT_CHANNELS]]
+            # These are only features, so one hemisphere's tie points serve for both.
+            concentration, gradient = nasa_team.unfiltered(kelvin, northern=True)
+            out[-2:] = np.nan_to_num([3 * (concentration - 0.5), 30 * gradient]).clip(-3, 3)
         return usable
 
 

@@ -33,19 +33,22 @@ def is_northern(grid: Grid) -> bool:
 
 
 def nasa_team(kelvin: np.ndarray, northern: bool) -> np.ndarray:
-    """Concentration [P] as a fraction, from `INPUT_CHANNELS` [3, P] in kelvin. NaN stays NaN.
+    """Concentration [...] as a fraction, from `INPUT_CHANNELS` [3, ...] in kelvin. Keeps NaN."""
+    concentration, gradient = unfiltered(kelvin.astype(float), northern)
+    return concentration.clip(0, 1) * (gradient <= (_NORTH if northern else _SOUTH).weather_limit)
 
-    It finds the mix of the three surfaces that has the observed polarisation and gradient ratios.
+
+def unfiltered(kelvin: np.ndarray, northern: bool) -> tuple[np.ndarray, np.ndarray]:
+    """The concentration before clipping and the weather filter, and the gradient ratio.
+
+    It is that of the mix of three surfaces with the observed polarisation and gradient ratios.
     """
-    hemisphere = _NORTH if northern else _SOUTH
-    h18, v18, v36 = kelvin.astype(float)[..., None]
-    tie_h18, tie_v18, tie_v36 = np.array(hemisphere.tie_points)
+    h18, v18, v36 = kelvin
     polarisation, gradient = (v18 - h18) / (v18 + h18), (v36 - v18) / (v36 + v18)
-    # Each ratio is a linear condition on the three shares, which so lie along the cross product.
-    shares = np.cross(
-        (tie_v18 - tie_h18) - polarisation * (tie_v18 + tie_h18),
-        (tie_v36 - tie_v18) - gradient * (tie_v36 + tie_v18),
-    )
-    with np.errstate(divide="ignore"):
-        concentration = (1 - shares[:, 0] / shares.sum(1)).clip(0, 1)
-    return concentration * (gradient[:, 0] <= hemisphere.weather_limit)
+    surfaces = list(zip(*(_NORTH if northern else _SOUTH).tie_points))
+    # Each ratio is a linear condition on the three shares, which so lie along a cross product.
+    a = [(v - h) - polarisation * (v + h) for h, v, _ in surfaces]
+    b = [(w - v) - gradient * (w + v) for _, v, w in surfaces]
+    water, first_year, old = (a[n - 2] * b[n - 1] - a[n - 1] * b[n - 2] for n in range(3))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return (first_year + old) / (water + first_year + old), gradient

@@ -134,7 +134,7 @@ class _Axis:
         self.length = int(pixels.max()) + 1 - self.start
         self.centres = centres.astype(int) - self.start
         self.firsts = pixels[:, 0] - self.start
-        self.stop = math.ceil(upper.max()) - self.start
+        self.stop = math.floor(upper.max()) - self.start
         starts = np.arange(count + 1) * pixels.shape[1]
         entries = weights.astype(np.float32).ravel(), pixels.ravel() - self.start, starts
         self.weights = csr_matrix(entries, (count, self.length))

@@ -66,7 +66,7 @@ def flag(name: str) -> str:
 
 
 def setting(
-    kind: type, default: Any, label: str, help: str, added: bool = False, **more: Any
+    kind: type, default: Any, label: str, help: str, *, added: bool = False, **more: Any
 ) -> Any:
     """A field of a settings class. One that is `added` after a class's release is keyword-only.
 

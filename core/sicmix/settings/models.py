@@ -25,6 +25,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "crop": 64,
         "widths": "8,16,32",
         "learning_rate": 6e-3,
+        "weight_decay": 1e-4,
         "validation_crops": 100,
     },
     "paper": {
@@ -34,15 +35,17 @@ PRESETS: dict[str, dict[str, Any]] = {
         "crop": 256,
         "widths": "32,64,128,256",
         "learning_rate": 3e-4,
+        "weight_decay": 1e-4,
         "validation_crops": 1024,
     },
     "regional": {
         "epochs": 10,
-        "iterations": 100,
-        "batch": 12,
+        "iterations": 150,
+        "batch": 8,
         "crop": 128,
-        "widths": "32,48,64",
+        "widths": "16,32,64",
         "learning_rate": 4e-3,
+        "weight_decay": 0.7,
         "validation_crops": 96,
         "cell_size": 800.0,
     },
@@ -112,8 +115,10 @@ class TrainSettings(Settings):
         "Channels of each down stage, as in 8,16,32. By default the preset's.",
         advanced=True,
     )
-    learning_rate: float = _preset_value(float, (1e-7, 1), "Learning rate", "AdamW's first rate.")
-    weight_decay: float = number(float, 1e-4, (0, 1), "Weight decay", "AdamW's.", advanced=True)
+    learning_rate: float = _preset_value(
+        float, (1e-7, 1), "Learning rate", "The rate of the first step."
+    )
+    weight_decay: float = _preset_value(float, (0, 1), "Weight decay", "As in AdamW.")
     validation_crops: int = _preset_value(
         int, (1, 1_000_000), "Validation crops", "Fixed crops that score each epoch."
     )

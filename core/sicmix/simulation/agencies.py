@@ -95,7 +95,7 @@ def chart_classes(
     """
     seen = _as_seen(agency, fields, truth, offset_hours)
     seen = misjudged(seen, agency.habit, fields, 0.3 + 1.2 * fields.blur(truth.brash, 3))
-    hard = sum((conditions.ice_types.get(name, 0) for name in _HARD_TO_READ), np.zeros(seen.shape))
+    hard = np.sum([conditions.ice_types.get(name, 0 * seen) for name in _HARD_TO_READ], 0)
     wide = fields.blur(hard, 5) + 0.1 * fields.noise(40) > 0.4
     narrow_class, wide_class = (
         _nearest(seen, codes, agency.codes) for codes in (agency.narrow_codes, agency.wide_codes)

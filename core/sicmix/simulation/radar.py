@@ -86,8 +86,10 @@ def _ice(fields: Fields, conditions: Conditions, incidence: np.ndarray) -> np.nd
     strength = fields.log_uniform(0.17, 1.3) * np.exp(0.4 * fields.noise(50))
     texture = fields.uniform(0.5, 1) * fields.noise(fields.log_uniform(1, 10), 0.9)
     texture += fields.uniform(0, 3) * (fields.floes(fields.log_uniform(1, 8)) - 0.5)
-    ridges = fields.lines(fields.log_uniform(4, 30), fields.log_uniform(0.2, 1.5))
-    relief = strength * texture + fields.uniform(0, 4) * ridges
+    relief = strength * texture
+    for _ in range(2):  # ridges and shear zones, in two directions
+        ridges = fields.lines(fields.log_uniform(4, 30), fields.log_uniform(0.2, 1.5))
+        relief += fields.uniform(0, 3.5) * ridges
     relief += fields.uniform(0.2, 1.3) * fields.noise(fields.log_uniform(15, 80), 0.4)
     power[0] *= _linear(relief)
     own = 0.4 * strength * fields.noise(2, 0.9)
@@ -121,7 +123,7 @@ def _recorded(
         removed = 0 * removed
     elif fields.chance(0.5):  # some processors add an even floor back
         removed = removed - _linear(fields.uniform(-34, -27))
-    looks = max(11, _LOOKS_A_KM2 * fields.pixel_km**2 * fields.log_uniform(0.08, 1))
+    looks = max(11, _LOOKS_A_KM2 * fields.pixel_km**2 * fields.log_uniform(0.05, 1))
     speckle = random.standard_gamma(looks, power.shape, np.float32) / looks
     gain = _linear(random.normal(0, 0.15, (2, 5)))[:, swath]
     return to_decibels((gain * power + noise) * speckle - removed)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt
 
 from sicmix.charts.drawing import ChartStack
 from sicmix.intervals import mean_of_present
@@ -34,14 +35,9 @@ def invented_truth(fields: Fields, scenery: str = EDGE) -> Truth:
     concentration = _pack(fields, closed=scenery == ONLY_ICE)
     if scenery == EDGE:
         concentration *= _edge(fields, land)
-    offshore = fields.distance_to(land) * np.exp(0.6 * fields.noise(30, 0.3))
-    if fields.chance(0.6):
-        reach = fields.log_uniform(2, 30)
-        if scenery == EDGE and fields.chance(0.4):  # a polynya beyond the fast ice
-            concentration *= np.clip((offshore / reach - fields.uniform(1, 2.5)) * 2, 0, 1)
-        icy = fields.blur(concentration, 10) + 0.25 * fields.noise(40) > fields.uniform(-0.1, 0.6)
-        fast = (offshore < reach) & (icy | (scenery == ONLY_ICE))
-    return _with_floes(fields, np.where(fast, 1, concentration), land, fast)
+    if land.any() and fields.chance(0.6):
+        concentration, fast = _with_fast_ice(fields, concentration, land, scenery == ONLY_ICE)
+    return _with_floes(fields, concentration, land, fast)
 
 
 def charted_truth(fields: Fields, charts: ChartStack) -> Truth:
@@ -101,6 +97,21 @@ def _edge(fields: Fields, land: np.ndarray) -> np.ndarray:
         within = np.clip(1 + inward / fields.log_uniform(5, 40), 0, 1)
         cover = np.maximum(cover, strips * np.sqrt(within) * fields.uniform(0.6, 1))
     return cover
+
+
+def _with_fast_ice(
+    fields: Fields, concentration: np.ndarray, land: np.ndarray, closed: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The concentration, and where the ice is fast. It grows from shores that the pack is near."""
+    distance, shore = distance_transform_edt(~land, fields.pixel_km, return_indices=True)
+    icy = fields.blur(concentration, 10) + 0.2 * fields.noise(40) - fields.uniform(0, 0.6)
+    hold = 1 if closed else fields.blur(np.clip(4 * icy, 0, 1)[tuple(shore)], 2)
+    reach = fields.log_uniform(2, 25) * np.exp(0.3 * fields.noise(30, 0.3)) * hold
+    if not closed and fields.chance(0.3):  # a polynya, where the wind blows offshore
+        opening = fields.log_uniform(3, 20) * np.clip(0.5 + fields.noise(60), 0, None)
+        concentration = concentration * np.clip((distance - reach - opening) / 4 + 0.5, 0, 1)
+    fast = distance < reach
+    return np.where(fast, 1, concentration), fast
 
 
 def _with_floes(

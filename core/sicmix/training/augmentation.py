@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sicmix.formats.channels import SAR, Channel
+from sicmix.formats.channels import DECIBELS, SAR, Channel
 from sicmix.formats.scene import Status
 
-# By unit: the standard deviation of an offset that its channels share, and of each one's own.
-_JITTER = {"dB": (0.8, 0.6), "°": (0.0, 1.0), "K": (1.5, 0.7)}
+# By unit: the standard deviations of an offset that its channels share, and of each one's own.
+_OFFSETS = {DECIBELS: (1.2, 0.8), "°": (0.0, 1.0), "K": (2.5, 1.0)}
+_CONTRAST = 0.15  # the standard deviation of its logarithm
+_NOISE_FLOOR_DB = (-40, -26)
+_CLOUD_KELVIN, _OPACITY_AT_36_GHZ = 268, 0.06
 _NO_RADIOMETER, _PART_RADIOMETER = 0.33, 0.15
 _MAIN_ALONE, _NO_OTHER_SAR = 0.08, 0.07
 _CUT, _LAND_AS_GAP = 0.2, 0.35
@@ -23,17 +26,16 @@ class Crop(NamedTuple):
     labels: np.ndarray  # [A, H, W]
 
 
-def augmented(crop: Crop, channels: Sequence[Channel], random: np.random.Generator) -> tuple[Crop, np.ndarray]:
+def augmented(
+    crop: Crop, channels: Sequence[Channel], random: np.random.Generator
+) -> tuple[Crop, np.ndarray]:
     """A square crop, turned, flipped and jittered, and with some of its inputs withheld.
 
     Also returns where [H, W] an input was withheld. The first channel never is.
     """
     turns, flip = int(random.integers(4)), int(random.choice((-1, 1)))
     values, status, labels = (np.rot90(part, turns, (-2, -1))[..., ::flip].copy() for part in crop)
-    shared = {unit: random.normal(0, spreads[0]) for unit, spreads in _JITTER.items()}
-    for plane, channel in zip(values, channels):
-        if channel.unit in _JITTER:
-            plane += shared[channel.unit] + random.normal(0, _JITTER[channel.unit][1])
+    _jitter(values, channels, random)
     hidden = _withheld([channel.source for channel in channels], len(status), random)
     hidden &= np.isfinite(values)
     values[hidden] = np.nan
@@ -43,6 +45,23 @@ def augmented(crop: Crop, channels: Sequence[Channel], random: np.random.Generat
     if random.random() < _CUT:
         status[_beyond_a_line(len(status), random, 0.1)] = Status.NO_DATA
     return Crop(values, status, labels), hidden.any(0)
+
+
+def _jitter(values: np.ndarray, channels: Sequence[Channel], random: np.random.Generator) -> None:
+    """Another day's calibration, noise floor and weather, so that no scene is known by its own."""
+    shared = {unit: random.normal(0, spreads[0]) for unit, spreads in _OFFSETS.items()}
+    contrast, floor = random.lognormal(0, _CONTRAST), random.uniform(*_NOISE_FLOOR_DB)
+    opacity = _OPACITY_AT_36_GHZ * (random.exponential() - 0.7)
+    for plane, channel in zip(values, channels):
+        if channel.unit == DECIBELS and (finite := plane[np.isfinite(plane)]).size:
+            plane += (contrast - 1) * (plane - finite.mean())
+            plane[:] = 10 * np.log10(
+                np.exp(plane * np.float32(np.log(10) / 10)) + 10 ** (floor / 10)
+            )
+        elif channel.gigahertz:  # cloud hides the surface, the more so at a high frequency
+            plane += min(opacity * (channel.gigahertz / 36.5) ** 1.3, 1) * (_CLOUD_KELVIN - plane)
+        if channel.unit in _OFFSETS:
+            plane += shared[channel.unit] + random.normal(0, _OFFSETS[channel.unit][1])
 
 
 def _withheld(sources: list[str], side: int, random: np.random.Generator) -> np.ndarray:

@@ -50,7 +50,7 @@ class CachedScene(SceneView):
 
     def __init__(self, source: Scene, channels: Sequence[str], file: Path) -> None:
         super().__init__(source, source.grid)
-        self._file, self._names = file, list(channels)
+        self._cells_file, self._names = file, list(channels)
         # Half floats are good to 0.02 dB and 0.13 K.
         self._record = np.dtype(
             [
@@ -64,7 +64,7 @@ class CachedScene(SceneView):
     def write(self) -> None:
         """Raises OSError if the disk is full."""
         grid = self.grid
-        with self._file.open("wb") as stream:
+        with self._cells_file.open("wb") as stream:
             for row in range(0, grid.height, 256):
                 strip = Window(row, 0, min(256, grid.height - row), grid.width)
                 cells = np.zeros(strip[2:], self._record)
@@ -90,7 +90,7 @@ class CachedScene(SceneView):
 
     def _read(self, window: Window, field: str, fill: Any) -> np.ndarray:
         whole = self.grid.whole
-        stored = np.memmap(self._file, self._record, "r", shape=whole[2:])[field]
+        stored = np.memmap(self._cells_file, self._record, "r", shape=whole[2:])[field]
         inside = window.clipped(*whole[2:])
         values = np.full((*window[2:], *stored.shape[2:]), fill, stored.dtype)
         values[inside.within(window)] = stored[inside.within(whole)]

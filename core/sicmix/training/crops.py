@@ -101,9 +101,9 @@ class CropBatches(Dataset[Batch]):
 
 
 def _lattice(side: int, random: np.random.Generator) -> np.ndarray:
-    """One pixel in four. Its neighbours teach the same, and the loss costs by the pixel."""
+    """One pixel in nine. Its neighbours teach the same, and the loss costs by the pixel."""
     chosen = np.zeros((side, side), bool)
-    chosen[random.integers(2) :: 2, random.integers(2) :: 2] = True
+    chosen[random.integers(3) :: 3, random.integers(3) :: 3] = True
     return chosen
 
 

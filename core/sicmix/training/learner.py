@@ -16,6 +16,7 @@ from sicmix.methods import METHODS
 from sicmix.models.devices import half_precision
 from sicmix.models.network import Member
 from sicmix.settings import TrainSettings
+from sicmix.training.muon import Muon
 from sicmix.training.processes import ALONE, Team
 
 
@@ -63,14 +64,7 @@ class Learner:
         self.at_labels = _AtLabels(self.member, precision)
         self._shared = team.shared(self.at_labels, device)
         self._scaler = torch.amp.GradScaler(enabled=precision == torch.float16)
-        # The fused optimizer skips an overflowed step by itself, so the host need not look.
-        self.optimizer = torch.optim.AdamW(
-            self.member.parameters(),
-            settings.learning_rate,
-            weight_decay=settings.weight_decay,
-            foreach=not on_cuda,
-            fused=on_cuda,
-        )
+        self.optimizer = _optimizer(self.member, settings, on_cuda)
         if on_cuda:
             torch.backends.cudnn.benchmark = True  # every batch has one shape
 
@@ -83,13 +77,31 @@ class Learner:
         divisors = self.team.total(batch.targets.counts()).clamp(min=1) / self.team.size
         output = self._shared(batch.images, batch.targets)
         loss = method_loss(
-            METHODS[settings.method], output, batch.targets, settings.matching_weight, divisors, may_exceed=batch.deprived
+            METHODS[settings.method],
+            output,
+            batch.targets,
+            settings.matching_weight,
+            divisors,
+            may_exceed=batch.deprived,
         )
         self.optimizer.zero_grad()
         self._scaler.scale(loss).backward()
         self._scaler.step(self.optimizer)
         self._scaler.update()
         return loss.detach()
+
+
+def _optimizer(member: Member, settings: TrainSettings, on_cuda: bool) -> torch.optim.Optimizer:
+    if settings.is_regional:
+        return Muon(member.parameters(), settings.learning_rate, settings.weight_decay)
+    # The fused optimizer skips an overflowed step by itself, so the host need not look.
+    return torch.optim.AdamW(
+        member.parameters(),
+        settings.learning_rate,
+        weight_decay=settings.weight_decay,
+        foreach=not on_cuda,
+        fused=on_cuda,
+    )
 
 
 class _AtLabels(nn.Module):

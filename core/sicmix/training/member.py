@@ -20,6 +20,8 @@ from sicmix.training.crops import CropBatches
 from sicmix.training.learner import Batch, Learner
 from sicmix.training.splits import Splits
 
+_SETTLING_SHARE = 0.2
+
 
 class Diverged(InputError):
     """The loss is no longer a number."""
@@ -71,11 +73,22 @@ class MemberTrainer(Learner):
         steps = settings.epochs * settings.iterations
         stage = f"Member {self.index + 1}/{settings.members}, epoch {epoch + 1}/{settings.epochs}"
         total = torch.zeros((), device=self.device)
-        self.member.train(not self._keeps_statistics)
         for number, batch in enumerate(self._batches(splits, True, numbers), numbers.start):
+            self._set_mode(number, steps)
             total += self.step(batch, number)
             reporter.progress((self.index + (number + 1) / steps) / settings.members, stage)
         return self.team.total(total).item() / settings.iterations / self.team.size
+
+    def _set_mode(self, number: int, steps: int) -> None:
+        """A regional member stops updating its BatchNorm statistics early.
+
+        Those of a batch vary with the few scenes in it, which hides the absolute level of each.
+        """
+        settled = self.settings.is_regional and number >= _SETTLING_SHARE * steps
+        updating = not (self._keeps_statistics or settled)
+        if self.member.training and not updating:
+            self.team.follow_leader(self.member)
+        self.member.train(updating)
 
     @torch.no_grad()
     def validation_error(self, splits: Splits) -> float:

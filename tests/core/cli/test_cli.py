@@ -114,10 +114,13 @@ def test_a_terminal_gets_a_progress_bar(tmp_path):
     assert "Simulating   0%|" in os.read(screen, 4096).decode()
 
 
-def test_check_trains_both_presets_and_reports():
+def test_check_trains_every_preset_and_reports():
     report = json.loads(run_sicmix("check", "--device", "cpu", "--json"))
     assert report["libraries"]["numpy"] == np.__version__
-    assert (report["device"], list(report["seconds_per_megapixel"])) == ("cpu", ["quick", "paper"])
+    assert (report["device"], list(report["seconds_per_megapixel"])) == (
+        "cpu",
+        ["quick", "paper", "regional"],
+    )
 
 
 def test_in_python_one_path_stands_for_a_list_of_one(examples):

@@ -134,9 +134,32 @@ def test_a_prediction_works_without_its_scene_and_finds_one_that_moved_along(mod
     assert "trained on simulated data" in alone["cautions"][0]
 
 
+def test_a_finer_scene_is_predicted_as_if_prepared_at_the_models_size(model, archive, tmp_path):
+    """Each pixel of a scene at 500 m is split into four."""
+    with rasterio.open(archive[4]["sar"]) as file:
+        bands, corner = dict(zip(file.descriptions, file.read())), file.xy(0, 0, offset="ul")
+    for size in (500, 250):
+        split = {name: np.kron(v, np.ones((500 // size,) * 2)) for name, v in bands.items()}
+        sar = write_raster(tmp_path / f"{size}.tif", split, size, origin=corner)
+        sicmix.prepare(sar, tmp_path / f"scene {size}", amsr2=archive[4]["amsr2"])
+        result = sicmix.predict(model, tmp_path / f"scene {size}", tmp_path / f"out {size}")
+        assert (result["grid"]["pixel_size"], result["cautions"]) == (500, [])
+    own, finer = (read_bands(tmp_path / f"out {size}/mean.tif")["mean"] for size in (500, 250))
+    np.testing.assert_allclose(finer, own, atol=0.5)
+
+
+def test_a_coarser_scene_is_resampled_with_a_warning(model, tmp_path):
+    with pytest.warns(UserWarning, match="pixels of 1000 m, coarser than the model's 500 m"):
+        result = sicmix.predict(model, make_scene(tmp_path, 30, 20, pixel=1000), tmp_path / "out")
+    assert (result["grid"]["height"], result["grid"]["width"], result["pixels"] > 0) == (
+        60,
+        40,
+        True,
+    )
+
+
 def test_a_scene_that_the_model_would_misread_is_refused(model, tmp_path):
-    with pytest.raises(sicmix.InputError, match=r"pixels of 100 m.*--pixel-size 500"):
-        sicmix.predict(model, make_scene(tmp_path, 30, 30, pixel=100), tmp_path / "out")
+    make_scene(tmp_path, 30, 30)
     sicmix.prepare(tmp_path / "sar.tif", tmp_path / "bare")
     with pytest.raises(sicmix.InputError, match=r"lacks 18\.7H.*--amsr2"):
         sicmix.predict(model, tmp_path / "bare", tmp_path / "out")

@@ -141,9 +141,15 @@ def test_a_model_of_one_source_says_that_it_never_learned_disagreement(
         sicmix.predict(tmp_path / "model", ragged_scene, tmp_path / "out")
 
 
-def test_scenes_of_different_pixel_sizes_are_refused(scenes, ragged_scene, tmp_path, tiny):
-    with pytest.raises(sicmix.InputError, match="--pixel-size 500"):
-        sicmix.train([scenes[0], ragged_scene], tmp_path / "model", tiny(channels="sar"))
+def test_scenes_of_other_pixel_sizes_are_resampled_to_the_usual_one(
+    scenes, ragged_scene, tmp_path, tiny, reporter
+):
+    settings = tiny(channels="sar", members=1)
+    sicmix.train([ragged_scene, *scenes[:2]], tmp_path / "a", settings, reporter=reporter)
+    assert manifest(tmp_path / "a")["inputs"]["pixel_size"] == 500
+    assert not any("larger pixels" in text for text in reporter.warnings)
+    sicmix.train([ragged_scene, scenes[0]], tmp_path / "b", settings, reporter=reporter)
+    assert any("larger pixels than the model's 100 m" in text for text in reporter.warnings)
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")

@@ -51,6 +51,7 @@ class Pixel:
     prediction: Ensemble | None = None
     prediction_name: str = ""
     inputs: list[str] | None = None  # what the model had here, if it can do without some
+    missing: list[str] = field(default_factory=list)  # and what it did without
     time: str | None = None  # of the image
     has_raster: bool = False
     drawn_charts: set[str] = field(default_factory=set)
@@ -111,7 +112,11 @@ class Pixel:
             "d_src": _number(statistics.source_distance),
             "channels": self.channels,
             "prediction": self.prediction
-            and {**_prediction_json(self.prediction), "inputs": self.inputs},
+            and {
+                **_prediction_json(self.prediction),
+                "inputs": self.inputs,
+                "missing": self.missing,
+            },
             "simulated": self.simulated,
             "first_look": self.first_look,
             "cautions": self.cautions + self.asides,
@@ -213,6 +218,7 @@ class StoredPrediction(StoredGrid):
             if prediction_format.INPUTS in self.manifest["layers"]:
                 code = int(read(self.path / f"{prediction_format.INPUTS}.tif", window).item())
                 pixel.inputs = prediction_format.channels_in(code, self.manifest["channels"])
+                pixel.missing = [n for n in self.manifest["channels"] if n not in pixel.inputs]
         if self.scene and not pixel.has_channels and not self.manifest["resampled"]:
             step = self.manifest["step"]
             sampled = Window(window.row * step + step // 2, window.column * step + step // 2, 1, 1)

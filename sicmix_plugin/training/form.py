@@ -20,10 +20,10 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from sicmix.errors import InputError
-from sicmix.formats.model import STARTER
+from sicmix.formats.model import STARTER, UNET
 from sicmix.methods import METHODS
 from sicmix.settings import PRESETS, TrainSettings
-from sicmix.settings.models import FINE_TUNING_RATE, REGIONAL
+from sicmix.settings.models import REGIONAL, fine_tuning_preset
 from sicmix_plugin.dialogs import widgets
 from sicmix_plugin.dialogs.widgets import Message, SettingsForm, button, row
 from sicmix_plugin.jobs import set_working_folder, working_folder
@@ -77,6 +77,7 @@ class TrainingForm(QWidget):
         self.base = base
         self._grid.setVisible(base is None)
         self._tuning.setVisible(base is not None)
+        self.main.editors["preset"].setEnabled(not base or base.manifest["network"] == UNET)
         if base:
             self._base_note.say(
                 f"A copy of {base.path.name} learns from these scenes, and is then scored beside "
@@ -110,19 +111,15 @@ class TrainingForm(QWidget):
         self.submit.setEnabled(True)
 
     def _preset(self) -> dict[str, Any]:
-        preset = dict(PRESETS[self.main.values()["preset"]])
-        preset["learning_rate"] *= FINE_TUNING_RATE if self.base else 1
-        return preset
+        preset = self.main.values()["preset"]
+        return fine_tuning_preset(preset) if self.base else PRESETS[preset]
 
     def _planned(self) -> dict[str, dict[str, Any]]:
         common = self.main.values() | self.more.values()
         if self.base:
             members = len(self.base.manifest["members"])
-            settings = {
-                "learning_rate": self._preset()["learning_rate"],
-                **common,
-                "members": members,
-            }
+            schedule = {name: self._preset()[name] for name in ("learning_rate", "iterations")}
+            settings = {**schedule, **common, "members": members}
             TrainSettings(**settings)
             return {f"{self.base.path.name}_tuned": settings}
         inputs = [name for name, box in self.inputs.items() if box.isChecked()]

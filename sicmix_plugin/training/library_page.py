@@ -142,6 +142,7 @@ def _details(entry: Entry) -> str:
     model, evaluation = entry.manifest, entry.evaluation
     inputs, record = model["inputs"], model.get("provenance")
     sensors = [name for names in model["sensors"].values() for name in names]
+    yardstick = evaluation and evaluation.get("yardstick")
     size = f", at {inputs['pixel_size']:g} m" if inputs["pixel_size"] else ""
     facts = {
         "Reads": ", ".join(inputs["channels"]) + size,
@@ -150,6 +151,7 @@ def _details(entry: Entry) -> str:
         "Agencies": ", ".join(model["sources"]),
         "Trained on": ", ".join(scene["name"] for scene in model["scenes"]["train"]),
         "Tested on": ", ".join(row["scene"] for row in evaluation["scenes"]) if evaluation else "",
+        "NASA Team": yardstick and f"MAE {10 * yardstick['mae']:.3f} on the test pixels with AMSR2",
         "Fine-tuned from": model["started_from"]["name"] if model["started_from"] else "",
         "Beside its parent": str(model.get("comparison", {}).get("message", "")),
         "Made": record

@@ -66,7 +66,7 @@ def load(archive, out):
     wait_until(lambda: not dialog.busy)
     rows = [dialog.table.topLevelItem(n) for n in range(dialog.table.topLevelItemCount())]
     assert [row.text(1) for row in rows] == ["SAR", *["Chart"] * 5, "AMSR2", "Unusable"]
-    assert re.fullmatch(r"9\d%, -8 h", rows[1].text(4))
+    assert re.fullmatch(r"9\d%, \+28 h", rows[1].text(4))
     assert (rows[5].text(4), rows[5].checkState(0)) == ("none", Qt.CheckState.Unchecked)
     picture(dialog, out, "load")
 

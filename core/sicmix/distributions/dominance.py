@@ -30,6 +30,11 @@ def sentence(pixel: Mapping[str, Any]) -> str:
             return "This method predicts one number, and tells only how far its members differ."
         if predicted["total"] < LITTLE:
             return "The predicted spread is small here, which does not prove the model right."
+        if predicted.get("missing"):
+            return (
+                "The model lacks some of its inputs here, which widens its spread. "
+                "That part cannot be told from coarse labels or from disagreement."
+            )
         if predicted["u_w"] is None:
             return "This method does not tell coarse labels from disagreement between agencies."
         name = max(KINDS, key=lambda name: predicted[name] or 0)

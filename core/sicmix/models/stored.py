@@ -15,6 +15,7 @@ from sicmix.formats.manifest import PathLike, read_manifest
 from sicmix.formats.model import ENCODINGS, NASA_TEAM, model_folder
 from sicmix.methods import METHODS
 from sicmix.models.inputs import ModelInputs
+from sicmix.models.nasa_team import INPUT_CHANNELS
 from sicmix.models.network import NETWORKS, Member
 from sicmix.provenance import FIRST_LOOK
 from sicmix.scenes.resampling import is_coarser
@@ -61,6 +62,13 @@ class Model:
                 raise InputError(
                     f"{self.path} uses the unknown {what} {unknown[0]}. Update SICMix."
                 )
+        if self.is_formula and (self.inputs.channels, self.inputs.is_masked) != (
+            INPUT_CHANNELS,
+            False,
+        ):
+            raise InputError(
+                f"{self.path} is damaged: its inputs are not NASA Team's. Use nasa-team."
+            )
         self.kind = "point" if self.is_formula else METHODS[self.method].kind
 
     @property

@@ -51,7 +51,12 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
 }
 REGIONAL = "regional"
-FINE_TUNING_RATE = 0.1  # of the preset's learning rate
+
+
+def fine_tuning_preset(preset: str) -> dict[str, Any]:
+    """A preset's values for a model that has already learned: smaller steps, and perhaps fewer."""
+    values = PRESETS[preset] | {"learning_rate": 0.1 * PRESETS[preset]["learning_rate"]}
+    return values | {"iterations": 50} if preset == REGIONAL else values
 
 
 def _preset_value(kind: type, bounds: tuple[float, float], label: str, help: str) -> Any:

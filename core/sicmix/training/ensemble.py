@@ -31,7 +31,12 @@ from sicmix.scenes.scene import Scene
 from sicmix.settings import TrainSettings
 from sicmix.training.cache import cached
 from sicmix.training.checkpoints import Checkpoint, OtherRun, work_folder, work_path
-from sicmix.training.fine_tuning import settings_like, tuning_rate, with_comparison, with_lineage
+from sicmix.training.fine_tuning import (
+    settings_like,
+    with_comparison,
+    with_lineage,
+    with_tuning_schedule,
+)
 from sicmix.training.learner import member_seed, network_of
 from sicmix.training.member import MemberTrainer
 from sicmix.training.processes import Team
@@ -64,12 +69,11 @@ def train(
     base = Model(start_from) if start_from else None
     if base and base.path.resolve() == target:
         raise InputError(f"{out} is the model to start from. Give the new one another name.")
-    given = settings
-    settings = settings_like(base, given) if base else given
+    settings = settings_like(base, settings) if base else settings
     splits = open_splits(scenes, validation, settings, reporter, base.inputs if base else None)
     run = _run_identity(splits, settings, base)
     if base:  # after the identity, which a run begun with the full rate must keep
-        settings = replace(settings, learning_rate=tuning_rate(given, settings))
+        settings = with_tuning_schedule(settings)
     if resume and stored_kind(target) == "model":
         finished = read_manifest(target, "model")[1]
         if finished["id"] == run:

@@ -7,7 +7,7 @@ from typing import Any
 from sicmix.errors import InputError
 from sicmix.models.stored import UNSUPERVISED, Model
 from sicmix.settings import TrainSettings
-from sicmix.settings.models import FINE_TUNING_RATE, REGIONAL
+from sicmix.settings.models import REGIONAL, fine_tuning_preset
 
 
 def settings_like(base: Model, settings: TrainSettings) -> TrainSettings:
@@ -33,9 +33,9 @@ def settings_like(base: Model, settings: TrainSettings) -> TrainSettings:
     return TrainSettings(**settings.given() | kept)
 
 
-def tuning_rate(given: TrainSettings, settings: TrainSettings) -> float:
-    """The learning rate that the user gave, or else a small share of the preset's."""
-    return given.given().get("learning_rate", FINE_TUNING_RATE * settings.learning_rate)
+def with_tuning_schedule(settings: TrainSettings) -> TrainSettings:
+    """What the user left open takes the preset's values for fine-tuning."""
+    return TrainSettings(**fine_tuning_preset(settings.preset) | settings.given())
 
 
 def with_lineage(description: dict[str, Any], base: Model) -> dict[str, Any]:

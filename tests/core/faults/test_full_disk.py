@@ -13,6 +13,8 @@ COMMANDS = [
     "harmonize {chart} --like {sar} --out {out}.tif",
     "prepare {sar} --chart {chart} --out {out}",
     "train {scene} --members 1 --out {out} " + " ".join(TINY_TRAINING),
+    "train {scene} --preset regional --members 1 --out {out} " + " ".join(TINY_TRAINING),
+    "map {sar} {chart} --out {out}",
     "predict {model} {scene} --out {out}",
     "evaluate {model} {scene} --out {out}",
     "agreement {scene} --out {out}",

@@ -6,6 +6,7 @@ import torch
 from safetensors.torch import load_file
 
 import sicmix
+from sicmix.distributions.dominance import sentence
 from sicmix.formats.channels import CHANNELS
 from sicmix.training.augmentation import Crop, augmented
 from sicmix.training.muon import orthogonalized
@@ -50,6 +51,9 @@ def test_a_band_records_what_each_pixel_had(tmp_path):
     west, east = sicmix.inspect(tmp_path / "out", [lonlat(c, 20, 800) for c in (10, 90)])
     assert west["prediction"]["inputs"] == ["HH", "HV", "incidence", *kelvin]
     assert east["prediction"]["inputs"] == ["HH", "HV", "incidence"]
+    assert (west["prediction"]["missing"], east["prediction"]["missing"]) == ([], list(kelvin))
+    wide = {**east, "prediction": {**east["prediction"], "total": 0.3}}
+    assert "lacks some of its inputs" in sentence(wide)
 
 
 def test_augmentation_moves_labels_with_their_pixels_and_never_takes_the_first_channel():

@@ -77,7 +77,7 @@ def _band(path: Path, band: int = 1) -> np.ndarray:
 
 
 def _draw(prediction: Path, tenths: np.ndarray, out: Path) -> None:
-    stops = styles.CONCENTRATION.stops
+    stops = styles.MEAN.stops
     in_classes = {
         "cmap": ListedColormap([stop.colour for stop in stops]),
         "norm": BoundaryNorm([0, *(stop.value for stop in stops)], len(stops)),

@@ -95,8 +95,12 @@ def _print_map_scores(
     )
     false_ice = np.mean(mean[free & (from_rim <= _RIM_PIXELS)] > 0.15)
     print(f"  Of ice-free water near a coast or border, {false_ice:.2%} is above 15%")
-    painted = np.mean(100 * mean[free] < styles.CONCENTRATION.stops[0].value)
-    print(f"  Of all ice-free water, {painted:.1%} is painted so")
+    limit = styles.MEAN.stops[0].value / 100
+    painted, under_one = np.mean(mean[free] < limit), np.mean(mean[free] < 0.01)
+    print(f"  Of all ice-free water, {painted:.1%} is painted so, and {under_one:.1%} is under 1%")
+    print(
+        f"  Of the sea charted above 15%, {np.mean(mean[label > 0.15] < limit):.2%} is painted so"
+    )
 
 
 def _pixels(scene: Scene, work: Path) -> np.ndarray:

@@ -30,6 +30,8 @@ SCHEDULE: dict[str, Any] = {
     # So many scenes can feed a wider network, and need less holding back.
     "widths": "32,48,64",
     "weight_decay": 0.15,
+    "mean_weight": 0.0,
+    "coast_share": 0.0,
     "epochs": 6,
     "iterations": 1000,
     "validation_crops": 240,

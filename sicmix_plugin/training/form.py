@@ -90,7 +90,8 @@ class TrainingForm(QWidget):
 
     def refresh(self, *_: object) -> None:
         self.inputs["all"].setEnabled(self.data.has_amsr2 or not self.data.splits)
-        self.more.editors["cell_size"].setPlaceholderText("automatic")
+        for name in PRESETS[REGIONAL]:  # the other presets leave some of these unset
+            self.more.editors[name].setPlaceholderText("none")
         for name, value in self._preset().items():
             self.more.editors[name].setPlaceholderText(f"{value:g}" if name != "widths" else value)
         try:

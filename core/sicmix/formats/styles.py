@@ -40,6 +40,16 @@ CONCENTRATION = Style(
     "DISCRETE",
 )
 
+# A mean is never exactly 0. Up to 2.5% it is nearer to ice free than to the middle of open water.
+MEAN = Style(
+    (
+        Stop(2.5, CONCENTRATION.stops[0].colour, "Ice free (under 2.5%)"),
+        Stop(10, CONCENTRATION.stops[1].colour, "Open water (2.5–10%)"),
+        *CONCENTRATION.stops[2:],
+    ),
+    "DISCRETE",
+)
+
 # One scale for every kind of uncertainty, so that the layers can be compared by eye.
 UNCERTAINTY = Style(
     (

@@ -90,9 +90,7 @@ def finish_rasters(folder: Path, reporter: Reporter) -> None:
 def _finish(file: Path) -> None:
     if file.stem in LAYER_TITLES:
         convert_to_cog(file, "average")
-        styles.write_style(
-            file, styles.CONCENTRATION if file.stem == "mean" else styles.UNCERTAINTY
-        )
+        styles.write_style(file, styles.MEAN if file.stem == "mean" else styles.UNCERTAINTY)
     elif file.name == STATUS_FILE or file.stem == DOMINANT:
         convert_to_cog(file, "nearest")
         styles.write_style(file, styles.DOMINANCE if file.stem == DOMINANT else styles.STATUS)

@@ -48,6 +48,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "weight_decay": 0.7,
         "validation_crops": 96,
         "cell_size": 800.0,
+        "mean_weight": 0.3,
+        "coast_share": 0.35,
     },
 }
 REGIONAL = "regional"
@@ -59,8 +61,11 @@ def fine_tuning_preset(preset: str) -> dict[str, Any]:
     return values | {"iterations": 50} if preset == REGIONAL else values
 
 
-def _preset_value(kind: type, bounds: tuple[float, float], label: str, help: str) -> Any:
-    return number(kind, None, bounds, label, f"{help} By default the preset's.", advanced=True)
+def _preset_value(
+    kind: type, bounds: tuple[float, float], label: str, help: str, **more: Any
+) -> Any:
+    help += " By default the preset's."
+    return number(kind, None, bounds, label, help, advanced=True, **more)
 
 
 @dataclass(frozen=True)
@@ -143,6 +148,20 @@ class TrainSettings(Settings):
         "Cell size in metres",
         "Finer scenes are averaged onto such cells. By default the preset's, or the scenes' own.",
         advanced=True,
+        added=True,
+    )
+    mean_weight: float | None = _preset_value(
+        float,
+        (0, 1000),
+        "Weight of the mean's error",
+        "Adds the mean's absolute error to the loss, which keeps a haze of ice off open water.",
+        added=True,
+    )
+    coast_share: float | None = _preset_value(
+        float,
+        (0, 1),
+        "Extra share of coastal cells",
+        "regional learns from one cell in nine, and also from this share of those by a coast.",
         added=True,
     )
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy.ndimage import minimum_filter
 from torch.utils.data import Dataset
 
 from sicmix.errors import InputError
@@ -43,9 +44,11 @@ class CropBatches(Dataset[Batch]):
         seed: int,
         rank: int = 0,
         augment: bool = False,
+        coast_share: float = 0.0,
     ) -> None:
         self._scenes, self._inputs, self._augment = scenes, inputs, augment
         self._side, self._size, self._seed, self._rank = side, size, seed, rank
+        self._coast_share = coast_share
         labelled = np.array([scene.labelled_pixels for scene in scenes], float)
         self._chances = labelled / labelled.sum()
         self._open: OrderedDict[int, Scene] = OrderedDict()
@@ -92,7 +95,7 @@ class CropBatches(Dataset[Batch]):
                     crop, deprived = augmented(crop, self._inputs.table, random)
                     numbers = crop.labels
                     usable = self._inputs.encode(crop.values, crop.status, image)[1]
-                    usable &= _lattice(self._side, random)
+                    usable &= _thinned(crop.status, self._coast_share, random)
                 else:
                     usable = self._inputs.read(scene, window, status, image)[1]
                 sets, rows = distinct_sets(numbers if usable.all() else numbers * usable)
@@ -100,10 +103,16 @@ class CropBatches(Dataset[Batch]):
         raise InputError(f"{scene.path} has too few labels to draw a crop from. Leave it out.")
 
 
-def _lattice(side: int, random: np.random.Generator) -> np.ndarray:
-    """One pixel in nine. Its neighbours teach the same, and the loss costs by the pixel."""
-    chosen = np.zeros((side, side), bool)
+def _thinned(status: np.ndarray, coast_share: float, random: np.random.Generator) -> np.ndarray:
+    """One pixel in nine, since its neighbours teach the same and the loss costs by the pixel.
+
+    More are kept within two pixels of a coast or a border, where false ice is most likely.
+    """
+    chosen = np.zeros(status.shape, bool)
     chosen[random.integers(3) :: 3, random.integers(3) :: 3] = True
+    if coast_share:
+        coastal = ~minimum_filter(status == Status.SEA, 5, mode="nearest")
+        chosen |= coastal & (random.random(status.shape) < coast_share)
     return chosen
 
 

@@ -84,6 +84,11 @@ class Learner:
             divisors,
             may_exceed=batch.deprived,
         )
+        if settings.mean_weight:
+            error = (output.mean() - batch.targets.consensus[batch.targets.rows]).abs()
+            # Where an input is withheld, hedging is right, and this would punish it.
+            error = error if batch.deprived is None else error * ~batch.deprived
+            loss = loss + settings.mean_weight * error.sum() / divisors[0]
         self.optimizer.zero_grad()
         self._scaler.scale(loss).backward()
         self._scaler.step(self.optimizer)

@@ -114,7 +114,9 @@ class MemberTrainer(Learner):
         if training:
             scenes, drawn = splits.training, (team.share_of(settings.batch), self.seed, team.rank)
         augment = training and splits.inputs.is_masked
-        data = CropBatches(scenes, splits.inputs, settings.crop, *drawn, augment=augment)
+        data = CropBatches(
+            scenes, splits.inputs, settings.crop, *drawn, augment, settings.coast_share or 0
+        )
         with closing(data):
             loader = DataLoader(
                 data,

@@ -25,6 +25,13 @@ def main(folder: str) -> None:
     _save(setup, "setup")
 
     first = json.loads(Path(folder, "archive/simulation.json").read_text())["scenes"][0]
+    from sicmix_plugin.processing.opening import open_algorithm
+
+    mapping = open_algorithm("map", {"FOLDER": f"{folder}/downloads"})
+    mapping.resize(760, 480)
+    _save(mapping, "map")
+    mapping.close()
+
     load = choose("Load data…").dialogs["load"]
     load.add_paths(
         [f"{folder}/archive/{n}" for n in (first["sar"], first["amsr2"], *first["charts"])]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from sicmix.experiments.study import study
     from sicmix.inspection import inspect
     from sicmix.losses.cramer import cramer_distance
-    from sicmix.mapping.map import map
+    from sicmix.mapping.map import map as map
     from sicmix.prediction.batch import predict_all
     from sicmix.prediction.predict import predict
     from sicmix.products.draft import draft
@@ -63,6 +63,7 @@ _HOMES = {
     "unpack": "sicmix.charts.unpacking",
 }
 
+# Without `map`, since `from sicmix import *` would then hide Python's own.
 __all__ = [
     "InputError",
     "WriteError",
@@ -79,7 +80,6 @@ __all__ = [
     "export",
     "harmonize",
     "inspect",
-    "map",
     "match",
     "modes",
     "predict",

@@ -13,11 +13,12 @@ from sicmix.cli.commands import build_parser
 from sicmix.formats.catalogue import Catalogue
 from sicmix.settings import TrainSettings
 from tests.core.inputs import read_bands
-from tests.support import check_released
+from tests.support import ROOT, check_released
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 DOCUMENTED = (
+    "sicmix.map",
     "sicmix.reporting.Reporter.progress",
     "sicmix.reporting.Reporter.metrics",
     "sicmix.reporting.Reporter.warning",
@@ -92,6 +93,23 @@ def test_the_model_of_version_1_predicts_what_it_did(examples):
     sicmix.predict(examples / "model", examples / "scene", examples / "again")
     for layer in ("mean", "u_w", "u_b", "u_m", "total"):
         again, stored = (read_bands(examples / n / f"{layer}.tif") for n in ("again", "prediction"))
+        np.testing.assert_allclose(again[layer], stored[layer], atol=1e-2)
+
+
+@pytest.mark.parametrize("name", ["prediction", "map"])
+def test_version_2_reads_as_it_did(name):
+    examples = ROOT / "tests/stored/2"
+    expected = json.loads((examples / "expected.json").read_bytes())
+    assert_holds(sicmix.inspect([examples / name], expected["points"]), expected[name])
+
+
+def test_the_model_of_version_2_predicts_what_it_did(tmp_path):
+    examples = ROOT / "tests/stored/2"
+    sicmix.predict(examples / "model", examples / "map/scene", tmp_path)
+    for layer in ("mean", "u_w", "u_b", "u_m", "total", "inputs"):
+        again, stored = (
+            read_bands(f / f"{layer}.tif") for f in (tmp_path, examples / "prediction")
+        )
         np.testing.assert_allclose(again[layer], stored[layer], atol=1e-2)
 
 

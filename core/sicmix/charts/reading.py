@@ -18,7 +18,7 @@ from sicmix.containers import bare_name
 from sicmix.errors import InputError
 from sicmix.formats.manifest import PathLike
 from sicmix.overrides import for_chart, scopes
-from sicmix.provenance import MADE_BY, SIMULATED, parse_time
+from sicmix.provenance import FIRST_LOOK, MADE_BY, NOTICE, SIMULATED, parse_time
 from sicmix.reporting import Reporter
 from sicmix.settings import ChartSettings, flag
 from sicmix.vocabularies.custom import read_vocabulary
@@ -105,7 +105,8 @@ def _chart(
     )
     readings = _decode(layer, decoder, settings.skip_unknown, reporter)
     if MADE_BY in layer.columns:
-        reporter.warning(f"{layer.title} is marked as made by a model, not by an analyst.")
+        notice = f" {FIRST_LOOK}" * (NOTICE in layer.columns)
+        reporter.warning(f"{layer.title} is marked as made by a model, not by an analyst.{notice}")
     crs, polygons = placed(layer, reporter, chosen("chart_crs"), settings.axis_order)
     order = [i for i in np.argsort(-shapely.area(polygons), kind="stable") if readings[i].speaks]
     if text := chosen("chart_time"):

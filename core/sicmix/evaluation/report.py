@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from sicmix.provenance import FIRST_LOOK
 from sicmix.reports import figures
 from sicmix.reports.document import Section, Table, write_report
 from sicmix.scores import in_table_unit, in_table_units, title_of
@@ -45,7 +46,12 @@ def write_evaluation_report(folder: Path, scores: Scores) -> None:
     sections.insert(0, Section("In brief", [Table("brief", "All scenes", headline)]))
     sections.append(Section("Every score", [Table("overall", "All scenes", rows)]))
     write_report(
-        folder, f"Scores of {scores['model']['name']}", about, scores["simulated"], sections
+        folder,
+        f"Scores of {scores['model']['name']}",
+        about,
+        scores["simulated"],
+        sections,
+        FIRST_LOOK if scores["first_look"] else None,
     )
 
 

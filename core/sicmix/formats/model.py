@@ -15,9 +15,10 @@ STANDARDIZED, MASKED = ENCODINGS = ("standardized", "masked")
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:
-    """The folder of a model given by its path or by a built-in name. A folder of that name wins."""
+    """The folder of a model, given by its path or a built-in name. A model of that name wins."""
     name = os.fspath(model)
-    return BUILT_IN_FOLDER / name if name in BUILT_IN and not Path(name).is_dir() else Path(name)
+    is_built_in = name in BUILT_IN and not Path(name, "model.json").exists()
+    return BUILT_IN_FOLDER / name if is_built_in else Path(name)
 
 
 def upgrade_model(manifest: dict[str, Any]) -> None:

@@ -45,12 +45,8 @@ def choose_inputs(
     amsr2, charts = [], []
     for finding in survey.of("amsr2") + survey.of("chart"):
         path, is_named = finding.paths[0], Path(finding.paths[0]) in named
-        times = [parse_time(time) for time in (image.time, finding.time) if time]
-        hours = (max(times) - min(times)).total_seconds() / 3600 if times else 0
-        if hours > _MOST_HOURS[finding.kind] and not is_named:
-            survey.skipped[path] = (
-                f"{path} is {hours:.0f} hours from the image. To use it all the same, name it."
-            )
+        if not is_named and (reason := _out_of_date(finding, image, survey)):
+            survey.skipped[path] = f"{reason} To use it all the same, name it."
         elif not image.caps.meets(finding.caps):
             survey.skipped[path] = f"{path} does not cover the image."
         elif finding.kind == "amsr2":
@@ -63,12 +59,45 @@ def choose_inputs(
             else:
                 survey.skipped[path] = f"{chart.title} has no labelled polygon on the image."
 
+    if image.time is None and (amsr2 or charts):
+        reporter.warning(
+            f"{image.paths[0]} has no time, so its AMSR2 and charts may be of another day. "
+            "Put the time in its name, as in 20250306T0800."
+        )
+    _note_unread(named, survey)
     for reason in survey.problems.values():
         reporter.warning(f"{reason} The map is made without it.")
     for path, reason in survey.skipped.items():
         if Path(path) in named:
             reporter.warning(f"{reason} The map is made without it.")
     return Chosen(image, amsr2, charts, survey)
+
+
+def _out_of_date(finding: Finding, image: Finding, survey: Survey) -> str | None:
+    """Why a file's time rules it out. Without the image's time, files of a kind must agree."""
+    others = [image] if image.time else survey.of(finding.kind)
+    times = [parse_time(other.time) for other in others if other.time]
+    if finding.time is None:
+        return None
+    hours = max(abs(parse_time(finding.time) - time) for time in times).total_seconds() / 3600
+    if hours <= _MOST_HOURS[finding.kind]:
+        return None
+    if image.time:
+        return f"{finding.paths[0]} is {hours:.0f} hours from the image."
+    return f"{finding.paths[0]} is one of several days' files, and the image has no time."
+
+
+def _note_unread(named: set[Path], survey: Survey) -> None:
+    """The survey passes over unknown endings in silence, which is right only for companions."""
+    seen = [Path(path) for finding in survey.found for path in finding.paths]
+    seen += map(Path, [*survey.problems, *survey.skipped])
+    stems = {path.with_suffix("") for path in seen}
+    for path in filter(Path.is_file, named - set(seen)):
+        accompanies = (
+            path.with_name(path.name.split(".")[0]) in stems or path.with_suffix("") in stems
+        )
+        if not (accompanies or any(parent in seen for parent in path.parents)):
+            survey.skipped[str(path)] = f"{path} has an ending that SICMix does not read."
 
 
 def _only_image(survey: Survey, paths: Sequence[PathLike]) -> Finding:
@@ -82,7 +111,8 @@ def _only_image(survey: Survey, paths: Sequence[PathLike]) -> Finding:
         names = ", ".join(Path(image.paths[0]).name for image in images[:5])
         raise InputError(
             f"{len(images)} SAR images are in {given}, among them {names}. A map is of one image: "
-            "name its file, together with the folders of AMSR2 and charts."
+            "name its file, together with the folders of AMSR2 and charts. Files that each hold "
+            "one channel of an image need one name, as in day_HH.tif and day_HV.tif."
         )
     return images[0]
 

@@ -20,7 +20,7 @@ from sicmix.formats.products import DRAFT_FILE, EDGE_FOLDER, SCENE_FOLDER
 from sicmix.mapping.choosing import Chosen, choose_inputs
 from sicmix.models.devices import choose_device
 from sicmix.models.stored import Model
-from sicmix.outputs.staging import staged_folder
+from sicmix.outputs.staging import check_outside, staged_folder
 from sicmix.prediction.predict import write_prediction
 from sicmix.products.draft import draft
 from sicmix.products.edge import write_edge
@@ -36,10 +36,12 @@ from sicmix.settings import (
     MapSettings,
     PredictSettings,
     PrepareSettings,
+    flag,
 )
 
 _PIXELS_A_CELL = 4  # finer than a regional model needs, so that an analyst can read the image
 _FORMULA_METRES = 400.0
+_PREPARING = [name for name in MapSettings.described() if name in PrepareSettings.described()]
 
 
 def map(
@@ -77,10 +79,12 @@ def map(
     paths, settings, trained = as_paths(paths), settings or MapSettings(), Model(model)
     reporter, target = reporter.without_repeats(), Path(out).resolve()
     choose_device(settings.device)
-    _check_outside(target, [*paths, trained.path, *([land] if land else [])])
+    inputs = [*paths, trained.path, *([land] if land else [])]
+    check_outside(target, [split_source(path)[1] for path in inputs])
     with staged_folder(out, "prediction", overwrite) as folder:
         if given := _given_scene(paths):
             scene, home, survey = Scene(given), given, Survey()
+            _check_prepared(scene, land, settings, reporter)
         else:
             chosen = choose_inputs(paths, land, settings, reporter.part(0, 0.05))
             _prepare(
@@ -112,14 +116,6 @@ def map(
     }
 
 
-def _check_outside(target: Path, inputs: Sequence[PathLike]) -> None:
-    for path in (split_source(path)[1] for path in inputs):
-        if path.resolve().is_relative_to(target):
-            raise InputError(
-                f"{path} is an input, and would be replaced with {target}. Name another --out."
-            )
-
-
 def _given_scene(paths: Sequence[PathLike]) -> Path | None:
     folders = {folder_of(path).resolve() for path in paths}
     scenes = [folder for folder in folders if stored_kind(folder) == "scene"]
@@ -129,6 +125,25 @@ def _given_scene(paths: Sequence[PathLike]) -> Path | None:
             "the image that it was made from."
         )
     return scenes[0] if scenes else None
+
+
+def _check_prepared(
+    scene: Scene, land: PathLike | None, settings: MapSettings, reporter: Reporter
+) -> None:
+    idle = ["--land"] * bool(land) + [
+        flag(name) for name in _PREPARING if getattr(settings, name) != getattr(MapSettings(), name)
+    ]
+    if idle:
+        raise InputError(
+            f"{scene.path} is a prepared scene, on which {idle[0]} has no effect. Leave that out, "
+            "or give the image that the scene was made from."
+        )
+    made_with = scene.manifest.get("provenance", {}).get("settings", {})
+    if not (scene.manifest["pixels"].get("land") or made_with.get("coastline")):
+        reporter.warning(
+            f"{scene.path} marks no land, so any land in it is mapped as sea. If it has a coast, "
+            "prepare it with --coastline, or map the image itself."
+        )
 
 
 def _prepare(
@@ -142,9 +157,8 @@ def _prepare(
     """AMSR2 and charts that turn out to miss the sea cost a warning, and not the map."""
     needs_amsr2 = bool(names_from(RADIOMETER, model.inputs.required))
     _check_channels(chosen, model, needs_amsr2)
-    shared = settings.described().keys() & PrepareSettings.described().keys()
     preparing = PrepareSettings(
-        **{name: getattr(settings, name) for name in shared},
+        **{name: getattr(settings, name) for name in _PREPARING},
         coastline=not (land or settings.no_coastline),
     )
     pixel_size = model.inputs.pixel_size or _FORMULA_METRES

@@ -26,7 +26,7 @@ _SAR_ALONE = (
     "From SAR alone this model can take whole fields of pack ice for open water, and rough water "
     "for ice. Do not rely on it there without checking against the image."
 )
-_SAR_ALONE_BRIEFLY = "Where there is no AMSR2, it can take pack ice for open water."
+_SAR_ALONE_BRIEFLY = "Without AMSR2 it can take pack ice for open water, and rough water for ice."
 UNSUPERVISED = (
     "This model saw no pixel with two sources, so it never learned disagreement: "
     "its u_b is unsupervised."

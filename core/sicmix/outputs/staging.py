@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -28,6 +28,15 @@ def check_folder_target(target: Path, kind: str, overwrite: bool) -> None:
             "Name a new or empty folder."
         )
     _check_replaceable(target, overwrite)
+
+
+def check_outside(target: Path, inputs: Iterable[Path]) -> None:
+    """Refuse a folder whose replacement would delete one of the command's own inputs."""
+    for path in inputs:
+        if path.resolve().is_relative_to(target.resolve()):
+            raise InputError(
+                f"{path} is an input, and would be replaced with {target}. Name another --out."
+            )
 
 
 def check_suffix(target: Path, *suffixes: str) -> None:

@@ -13,7 +13,7 @@ from sicmix.formats.grid import Grid
 from sicmix.formats.manifest import PathLike, write_manifest
 from sicmix.formats.prediction import INPUTS, layer_names
 from sicmix.models.stored import Model
-from sicmix.outputs.staging import staged_folder
+from sicmix.outputs.staging import check_outside, staged_folder
 from sicmix.prediction.tiles import TiledPredictor
 from sicmix.prediction.writing import finish_rasters, write_tiles
 from sicmix.provenance import provenance
@@ -57,6 +57,8 @@ def predict(
         WriteError: The disk refused the result.
     """
     settings, trained = settings or PredictSettings(), Model(model)
+    if Path(scene).resolve() != Path(out).resolve():  # staging has its own words for that
+        check_outside(Path(out), [Path(scene)])
     with closing(Scene(scene)) as imaged, staged_folder(out, "prediction", overwrite) as folder:
         summary = write_prediction(folder, trained, imaged, settings, Path(out), reporter)
     return {"out": str(out), **summary}

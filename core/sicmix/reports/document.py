@@ -50,7 +50,12 @@ class Section:
 
 
 def write_report(
-    folder: Path, title: str, about: Sequence[str], simulated: bool, sections: Sequence[Section]
+    folder: Path,
+    title: str,
+    about: Sequence[str],
+    simulated: bool,
+    sections: Sequence[Section],
+    notice: str | None = None,
 ) -> None:
     """`about` says what the data was."""
     page = [f"<h1>{escape(title)}</h1>"]
@@ -60,10 +65,11 @@ def write_report(
             "no figure can be compared with the paper's as an equal.</p>"
         )
     page += map(_html, [*about, "The data is not simulated."][: len(about) + (not simulated)])
+    noticed = {"notice": notice} if notice else {}
     for section in sections:
         page += [f"<h2>{escape(section.title)}</h2>", *map(_html, section.parts)]
         for table in (part for part in section.parts if isinstance(part, Table) and part.rows):
-            rows = [{**row, "simulated": simulated} for row in table.rows]
+            rows = [{**row, "simulated": simulated, **noticed} for row in table.rows]
             write_table(folder / f"{table.name}.csv", rows)
     head = f"<meta charset='utf-8'><title>{escape(title)}</title><style>{_STYLE}</style>"
     body = "\n".join([*page, f"<p><small>SICMix {VERSION}</small></p>"])

@@ -71,9 +71,10 @@ def train(
         raise InputError(f"{out} is the model to start from. Give the new one another name.")
     settings = settings_like(base, settings) if base else settings
     splits = open_splits(scenes, validation, settings, reporter, base.inputs if base else None)
-    run = _run_identity(splits, settings, base)
-    if base:  # after the identity, which a run begun with the full rate must keep
+    # A run that was begun with the preset's own schedule is resumed with it.
+    if base and not (resume and _run_identity(splits, settings, base) in _runs_at(target)):
         settings = with_tuning_schedule(settings)
+    run = _run_identity(splits, settings, base)
     if resume and stored_kind(target) == "model":
         finished = read_manifest(target, "model")[1]
         if finished["id"] == run:
@@ -110,7 +111,7 @@ def train(
                     write_manifest(folder, "model", manifest)
                     if base:
                         comparison = compare_with_parent(folder, base, splits, settings, reporter)
-                        write_manifest(folder, "model", with_comparison(manifest, comparison))
+                        write_manifest(folder, "model", with_comparison(manifest, comparison, base))
                         if comparison["verdict"] != "better":
                             reporter.warning(comparison["message"])
         team.wait()
@@ -177,6 +178,12 @@ def _run_identity(splits: Splits, settings: TrainSettings, base: Model | None) -
     chosen = replace(settings, device="auto", loaders=None).identity()
     run = json.dumps([data, chosen, base and base.manifest["id"]], sort_keys=True)
     return hashlib.sha256(run.encode()).hexdigest()[:16]
+
+
+def _runs_at(target: Path) -> list[str]:
+    """The identities of a finished and of an unfinished run with this output."""
+    places = (target, "model", "id"), (work_path(target), "checkpoint", "run")
+    return [read_manifest(f, kind)[1][key] for f, kind, key in places if stored_kind(f) == kind]
 
 
 def _summary(out: PathLike, manifest: Mapping[str, Any]) -> dict[str, Any]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from sicmix.errors import InputError
 from sicmix.models.stored import UNSUPERVISED, Model
+from sicmix.provenance import FIRST_LOOK
 from sicmix.settings import TrainSettings
 from sicmix.settings.models import REGIONAL, fine_tuning_preset
 
@@ -64,10 +65,18 @@ def with_lineage(description: dict[str, Any], base: Model) -> dict[str, Any]:
     }
 
 
-def with_comparison(manifest: dict[str, Any], comparison: dict[str, Any]) -> dict[str, Any]:
-    """A model that is worse than its parent says so with every prediction."""
-    worse = [comparison["message"]] * (comparison["verdict"] == "worse")
-    return manifest | {"comparison": comparison, "cautions": manifest["cautions"] + worse}
+def with_comparison(
+    manifest: dict[str, Any], comparison: dict[str, Any], base: Model
+) -> dict[str, Any]:
+    """A model that may be worse than its parent says so with every prediction.
+
+    One tuned from a first look stays a first look until it is shown to be better.
+    """
+    first_look = base.first_look and comparison["verdict"] != "better"
+    cautions = [FIRST_LOOK] * first_look + manifest["cautions"]
+    if comparison["verdict"] in ("worse", "unknown"):
+        cautions.append(comparison["message"])
+    return manifest | {"comparison": comparison, "cautions": cautions, "first_look": first_look}
 
 
 _FROM_SIMULATION = (

@@ -5,10 +5,13 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+import shapely
+
 from sicmix.errors import InputError
 from sicmix.evaluation.evaluate import evaluate
 from sicmix.models.stored import Model
 from sicmix.reporting import Reporter
+from sicmix.scenes.scene import Scene
 from sicmix.settings import EvaluateSettings, TrainSettings
 from sicmix.training.splits import Splits
 
@@ -26,7 +29,13 @@ def compare_with_parent(
     seen = parent.seen_scenes() | {scene.manifest["id"] for scene in splits.training}
     chosen_on = {scene.manifest["id"] for scene in splits.validation}
     test, validation = (
-        [scene.path for scene in part if scene.labelled_pixels and scene.manifest["id"] not in left]
+        [
+            scene.path
+            for scene in part
+            if scene.labelled_pixels
+            and scene.manifest["id"] not in left
+            and not any(_is_same_image(scene, other) for other in splits.training)
+        ]
         for part, left in ((splits.test, seen | chosen_on), (splits.validation, seen))
     )
     paths = test or validation
@@ -59,6 +68,15 @@ def compare_with_parent(
         message += f" Keep to {parent.name}, or tune on more scenes."
     scores = {"scenes": names, "mae": mae, "parent_mae": parent_mae}
     return {"verdict": verdict, "message": message, **scores}
+
+
+def _is_same_image(first: Scene, second: Scene) -> bool:
+    """Of one time and place, though perhaps on another grid, which gives it another id."""
+    time = first.manifest["time"]
+    if time is None or time != second.manifest["time"]:
+        return False
+    overlap = shapely.box(*first.grid.bounds).intersection(shapely.box(*second.grid.bounds))
+    return first.grid.crs != second.grid.crs or overlap.area > 0
 
 
 def _unknown(parent: Model, reason: str) -> dict[str, Any]:

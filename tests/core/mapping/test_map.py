@@ -91,7 +91,7 @@ def test_every_output_of_starter_says_first_look_and_not_simulated(download, tmp
         assert NOTICE in pyogrio.raw.read(path, columns=["NOTICE"])[3][0][0]
     with h5py.File(tmp_path / "map.nc") as file:
         assert NOTICE in file.attrs["NOTICE"].decode()
-    for name in ("draft.xml", "scores/report.html"):
+    for name in ("draft.xml", "scores/report.html", "scores/overall.csv"):
         assert NOTICE in (tmp_path / name).read_text("utf-8")
 
 
@@ -121,6 +121,28 @@ def test_files_of_another_day_or_place_are_left_out_unless_named(download, tmp_p
         sicmix.map([download, download / "cut.zip"], tmp_path / "c")
 
 
+def test_an_undated_image_takes_no_guess_among_several_days(download, tmp_path, reporter):
+    next(download.iterdir()).rename(download / "sar.tif")
+    write_amsr2(download / "tb_20200301T090000.tif")
+    assert "18.7H" in sicmix.map(download, tmp_path / "a", reporter=reporter)["scene"]["channels"]
+    assert "has no time" in reporter.warnings[0]
+    write_amsr2(download / "tb_20230901T090000.tif")
+    result = sicmix.map(download, tmp_path / "b")
+    assert ("18.7H" in result["scene"]["channels"], len(result["skipped"])) == (False, 2)
+
+
+def test_a_named_file_of_an_unknown_ending_is_reported_but_a_companion_is_not(download, tmp_path):
+    write_chart(download / "c_20250306.shp", [cells(0, 0, 80, 80)], CT=["46"])
+    again = write_amsr2(download / "tb.tif").rename(download / "tb.tif.1")
+    result = sicmix.map(list(download.iterdir()), tmp_path / "map")
+    assert [entry["path"] for entry in result["skipped"]] == [str(again)]
+
+
+def test_a_map_called_starter_does_not_hide_the_model(download, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert [sicmix.map(download, out)["first_look"] for out in ("starter", "next")] == [True] * 2
+
+
 def test_amsr2_that_is_near_but_misses_the_image_costs_only_a_warning(download, tmp_path, reporter):
     write_amsr2(download / "tb_20250306T090000.tif", (LEFT + 12_000, TOP + 15_000))
     assert len(sicmix.map(download, tmp_path / "map", reporter=reporter)["scene"]["channels"]) == 3
@@ -147,7 +169,11 @@ def test_a_prepared_scene_is_mapped_as_it_is_but_never_replaced(scenes, tmp_path
     inside = shutil.copytree(scenes[0], tmp_path / "map/scene")
     with pytest.raises(sicmix.InputError, match="is an input, and would be replaced"):
         sicmix.map(inside, tmp_path / "map", overwrite=True)
+    with pytest.raises(sicmix.InputError, match="is an input, and would be replaced"):
+        sicmix.predict("nasa-team", inside, tmp_path / "map", overwrite=True)
     assert (inside / "scene.json").exists()
+    with pytest.raises(sicmix.InputError, match="--pixel-size has no effect"):
+        sicmix.map(inside, tmp_path / "other", MapSettings(pixel_size=100))
 
 
 def test_what_cannot_be_mapped_is_refused_with_a_remedy(download, tmp_path):

@@ -1,8 +1,9 @@
 import pytest
 
 import sicmix
+from sicmix.settings import PrepareSettings
 from tests.core.inputs import cells, sar_bands, write_chart, write_raster
-from tests.core.training.test_training import manifest
+from tests.core.training.test_training import CancelAt, manifest
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
@@ -39,7 +40,7 @@ def test_it_says_whether_tuning_helped(tmp_path, tiny, reporter, taught, verdict
     assert f"is {verdict} than starter" in message
     assert (message in reporter.warnings) == (message in manifest(out)["cautions"])
     assert (message in reporter.warnings) == (verdict == "worse")
-    assert not result["simulated"]
+    assert (result["simulated"], manifest(out)["first_look"]) == (False, verdict == "worse")
 
 
 def test_scenes_that_the_parent_saw_are_no_comparison(model, scenes, tmp_path, tiny, reporter):
@@ -48,6 +49,33 @@ def test_scenes_that_the_parent_saw_are_no_comparison(model, scenes, tmp_path, t
     )
     assert result["comparison"]["verdict"] == "unknown"
     assert "could not be compared" in reporter.warnings[-1]
+
+
+def test_the_training_image_on_another_grid_is_no_comparison(
+    model, scenes, archive, tmp_path, tiny
+):
+    files, coarser = archive[4], PrepareSettings(pixel_size=1000)
+    sicmix.prepare(
+        files["sar"], tmp_path / "same", coarser, charts=files["charts"], amsr2=files["amsr2"]
+    )
+    result = sicmix.train(
+        scenes[4], tmp_path / "out", tiny(), validation=tmp_path / "same", start_from=model
+    )
+    assert result["comparison"]["verdict"] == "unknown"
+
+
+def test_a_run_begun_at_the_presets_rate_is_resumed_at_it(model, scenes, tmp_path, tiny):
+    """As the first release began every run."""
+    with pytest.raises(KeyboardInterrupt):
+        sicmix.train(
+            scenes[0],
+            tmp_path / "out",
+            tiny(learning_rate=6e-3),
+            start_from=model,
+            reporter=CancelAt(0.8),
+        )
+    sicmix.train(scenes[0], tmp_path / "out", tiny(), start_from=model, resume=True)
+    assert manifest(tmp_path / "out")["provenance"]["settings"]["learning_rate"] == 6e-3
 
 
 def test_the_rate_is_a_tenth_of_the_presets_unless_one_is_given(model, scenes, tmp_path, tiny):

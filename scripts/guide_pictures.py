@@ -51,7 +51,7 @@ def main(folder: str) -> None:
     _save(models, "models")
     wait_until(lambda: not models.queue.active)
     models.tabs.setCurrentIndex(1)
-    models.resize(1200, 420)
+    models.resize(1200, 480)
     _save(models, "library")
     for dialog in (setup, load, models):
         dialog.close()
@@ -135,7 +135,7 @@ def _save(widget: Any, name: str) -> None:
     edits = {f.lineEdit(): f.lineEdit().text() for f in widget.findChildren(QgsFileWidget)}
     for edit, path in edits.items():
         edit.blockSignals(True)
-        edit.setText(path and f"…/{Path(path).name}")
+        edit.setText(f"…/{Path(path).name}" if Path(path).is_absolute() else path)
     widget.grab().save(str(IMAGES / f"{name}.png"))
     for edit, path in edits.items():
         edit.setText(path)

@@ -163,6 +163,7 @@ def _ranks(
         return [int(shapely.distance(polygons, p).argmin()) for p in shapely.points(*move(*values))]
 
     candidates, ranks = reviewed(chart), []
+    candidates = [index for index in candidates if columns[0][index]]  # a point may touch land
     if len(candidates) < 10:  # it has no top tenth
         return []
     for _ in range(_ROUNDS):

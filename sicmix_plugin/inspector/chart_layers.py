@@ -50,9 +50,10 @@ class ChartLayers:
             except InputError as error:
                 pixel.cautions.append(f"{error} (In Load data, or an algorithm's parameters.)")
             else:
-                if chart and reading and chart.drafted and pixel.prediction:
+                if chart and reading and chart.drafted and pixel.has_raster:
                     # It is the model's own word, so it must not count as an agency's.
-                    pixel.asides.append(f"{layer.name()} has the code {reading.code} here.")
+                    said = "land" if reading.land else f"the code {reading.code}"
+                    pixel.asides.append(f"{layer.name()} has {said} here.")
                 elif chart and reading:
                     pixel.add_reading(chart.label(reading), chart.simulated)
 

@@ -18,6 +18,8 @@ from qgis.core import (
 )
 
 from sicmix.errors import InputError
+from sicmix.formats.manifest import stored_kind
+from sicmix.formats.products import SCENE_FOLDER
 from sicmix.pixel import Pixel, StoredGrid, StoredPrediction, in_order_of_say, open_stored
 from sicmix_plugin.inspector.chart_layers import ChartLayers
 from sicmix_plugin.inspector.rasters import OpenRasters, manifest_tag
@@ -99,8 +101,15 @@ class ProjectReader:
         if file in self._stored and self._stored[file][0] != written:
             self.release()
         if file not in self._stored:
-            self._stored[file] = written, open_stored(file, manifest_tag)
+            self._stored[file] = written, open_stored(_map_of(file), manifest_tag)
         return self._stored[file][1]
+
+
+def _map_of(file: Path) -> Path:
+    """The image of a map stands for the map, so that it can be clicked with the colours off."""
+    folder = file.parent.parent
+    is_in_map = file.parent.name == SCENE_FOLDER and stored_kind(folder) == "prediction"
+    return folder if is_in_map else file
 
 
 def transformed(

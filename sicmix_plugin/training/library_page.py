@@ -83,7 +83,9 @@ class LibraryPage(QWidget):
         tests = {
             frozenset(s["scene"] for s in e.evaluation["scenes"]) for e in entries if e.evaluation
         }
-        note = f"MAE is in tenths. Your own models are kept in {library.models_folder()}."
+        note = "MAE is in tenths."
+        if all(entry.is_built_in for entry in entries):
+            note += f" No model of your own lies in {library.models_folder()} yet."
         if len(tests) > 1:
             note += " These models were tested on different scenes, so not all can be compared."
         self.note.say("\n".join([note, *problems]), bool(problems))

@@ -44,4 +44,8 @@ def main(download, out):
         "pixel": dock.traces[0].pixel.to_json(),
         "heavy modules": sorted({"torch", "rasterio", "pyproj"} & set(sys.modules)),
     }
+    for node in top.findLayers():
+        node.setItemVisibilityChecked(node.name() in ("Draft chart", "SAR HH"))
+    click(centre.x(), centre.y())
+    seen["over the image"] = dock.traces[0].pixel.to_json()
     (out / "seen.json").write_text(json.dumps(seen))

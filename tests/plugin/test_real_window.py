@@ -86,6 +86,7 @@ def test_map_ice_goes_from_a_download_to_a_map_on_top_with_the_inspector_ready(t
     assert "FIRST LOOK" in seen["heading"]
     assert len(seen["pixel"]["prediction"]["inputs"]) == 7
     assert seen["pixel"]["labels"]
+    assert seen["over the image"] == seen["pixel"]  # and the draft is not taken for an agency
     assert seen["heavy modules"] == []
 
 

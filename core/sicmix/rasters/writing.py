@@ -22,6 +22,8 @@ from sicmix.formats.packing import NO_DATA, Packing
 from sicmix.provenance import NOTICE, SIMULATED
 from sicmix.rasters.files import gdal_window, transform_of
 
+_PROBE_BYTES = 2**16
+
 
 @contextmanager
 def create_tiff(path: Path, **profile: Any) -> Iterator[DatasetWriter]:
@@ -31,6 +33,20 @@ def create_tiff(path: Path, **profile: Any) -> Iterator[DatasetWriter]:
         yield dataset
         with _checked(path):
             dataset.close()
+    _check_room(path)
+
+
+def _check_room(path: Path) -> None:
+    """GDAL does not report the failure of its very last write, which leaves the disk full."""
+    size = path.stat().st_size
+    try:
+        with path.open("r+b") as stream:
+            stream.seek(size)
+            stream.write(bytes(_PROBE_BYTES))
+            stream.flush()
+            stream.truncate(size)
+    except OSError as error:
+        raise WriteError.at(path, error.strerror) from None
 
 
 @contextmanager
@@ -115,6 +131,7 @@ def convert_to_cog(path: Path, overviews: str | None) -> None:
             overviews="auto" if overviews else "none",
             resampling=overviews or "nearest",
         )
+    _check_room(path)
     plain.unlink()
 
 

@@ -12,6 +12,7 @@ import pytest
 import shapely
 
 import sicmix
+from sicmix.formats.manifest import VERSIONS
 from sicmix.settings import SimulateSettings
 from tests.core.faults.harm import contents, run
 from tests.core.inputs import cells, lonlat, write_chart, write_s411
@@ -126,9 +127,9 @@ def test_a_scene_with_the_file_of_another_is_refused(model, scenes, tmp_path, na
 @pytest.mark.parametrize("kind", ["scene", "catalogue", "model", "prediction"])
 def test_a_newer_format_asks_for_an_update(examples, capsys, kind):
     file = examples / kind / f"{kind}.json"
-    file.write_text(json.dumps(json.loads(file.read_bytes()) | {"version": 2}))
+    file.write_text(json.dumps(json.loads(file.read_bytes()) | {"version": VERSIONS[kind] + 1}))
     command = ("evaluate", examples / "model", examples / kind.replace("model", "scene"))
     if kind == "prediction":
         command = ("inspect", examples / kind, "--lonlat", 0, 80)
     assert run(*command) == 2
-    assert f"{kind}.json has {kind} format version 2" in capsys.readouterr().err
+    assert f"{kind}.json has {kind} format version {VERSIONS[kind] + 1}" in capsys.readouterr().err

@@ -18,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 def test_it_learns_on_cells_from_scenes_with_and_without_amsr2(scenes, archive, tmp_path, tiny):
     sicmix.prepare(archive[0]["sar"], tmp_path / "bare", charts=archive[0]["charts"])
-    settings = tiny(preset="regional", members=1, iterations=60, batch=8, crop=48)
+    settings = tiny(preset="regional", members=1, iterations=150, batch=8, crop=48)
     trained = sicmix.train([tmp_path / "bare", *scenes[1:4]], tmp_path / "model", settings)
     assert len(trained["channels"]) == 7
     stored = manifest(tmp_path / "model")

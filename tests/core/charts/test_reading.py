@@ -127,10 +127,15 @@ def test_the_real_legacy_fields_say_what_ct_says(read, field, week):
     assert read(path, field=field).readings == read(path).readings
 
 
-def test_every_real_chart_reads_with_no_setting(read, reporter):
+def test_a_real_chart_of_percent_in_a_code_field_is_refused_rather_than_misread(read):
+    with pytest.raises(sicmix.InputError, match="unknown codes: ICEACT '100'"):
+        read(shared("data/charts/fmi/FMI_baltic_20120227.gpkg"))
+
+
+def test_every_real_chart_in_standard_codes_reads_with_no_setting(read, reporter):
     folder = shared("data/charts")
     paths = sorted([*folder.glob("*/*.shp"), *folder.glob("*/*.gpkg")])
-    found = [read(path).describe() for path in paths]
+    found = [read(path).describe() for path in paths if path.parent.name != "fmi"]
     assert [(chart["source"], chart["time"]) for chart in found] == [
         ("AARI", "2014-02-11T12:00:00Z"),
         ("CIS", "2021-09-06T12:00:00Z"),

@@ -10,6 +10,7 @@ from sicmix.distributions.dominance import sentence
 from sicmix.formats.channels import CHANNELS
 from sicmix.training.augmentation import Crop, augmented
 from sicmix.training.muon import orthogonalized
+from starter_scenes import write_scene
 from tests.core.inputs import LEFT, TOP, lonlat, read_bands, sar_bands, write_raster
 from tests.core.training.test_training import CancelAt, manifest, same_weights
 
@@ -19,12 +20,13 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 def test_it_learns_on_cells_from_scenes_with_and_without_amsr2(scenes, archive, tmp_path, tiny):
     sicmix.prepare(archive[0]["sar"], tmp_path / "bare", charts=archive[0]["charts"])
     settings = tiny(preset="regional", members=1, iterations=150, batch=8, crop=48)
-    trained = sicmix.train([tmp_path / "bare", *scenes[1:4]], tmp_path / "model", settings)
+    more = [write_scene(tmp_path / "more", 7, index) for index in range(25)]
+    trained = sicmix.train([tmp_path / "bare", *more], tmp_path / "model", settings)
     assert len(trained["channels"]) == 7
     stored = manifest(tmp_path / "model")
     assert (stored["network"], stored["inputs"]["encoding"]) == ("strided-unet", "masked")
     assert stored["inputs"]["pixel_size"] == 800
-    scores = sicmix.evaluate(tmp_path / "model", scenes[4])["overall"]
+    scores = sicmix.evaluate(tmp_path / "model", scenes[1:])["overall"]
     assert scores["mae"] < scores["constant_mae"] / 2
 
 

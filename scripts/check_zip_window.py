@@ -12,7 +12,7 @@ from qgis.core import QgsApplication, QgsProcessingException, QgsProject
 from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface, plugins
 
-from qgis_window import choose, click, settle, wait_until
+from qgis_window import choose, click, run_dialog, settle, wait_until
 
 _TINY = {"MEMBERS": 1, "EPOCHS": 1, "ITERATIONS": 4, "BATCH": 4, "CROP": 32, "VALIDATION_CROPS": 4}
 
@@ -81,10 +81,7 @@ def _map(path: str) -> str:
     )
     given = {"FOLDER": path} if Path(path).is_dir() else {"FILES": [path]}
     dialog.setParameters({**given, "MODEL": "starter", "OUTPUT": "TEMPORARY_OUTPUT"})
-    dialog.runButton().click()
-    wait_until(dialog.runButton().isEnabled)
-    dialog.close()
-    settle()
+    run_dialog(dialog)
     centre = iface.mapCanvas().extent().center()
     click(centre.x(), centre.y())
     layers = QgsProject.instance().mapLayersByName("Concentration")

@@ -124,6 +124,14 @@ def choose(text: str) -> Any:
     return plugin
 
 
+def run_dialog(dialog: Any) -> None:
+    """Press Run in an algorithm's dialog, and close it once the result is on the map."""
+    dialog.runButton().click()
+    wait_until(dialog.runButton().isEnabled)
+    dialog.close()
+    settle()
+
+
 def tidy_window() -> None:
     """For pictures: only the layers and the inspector, at a fixed size."""
     from qgis.PyQt.QtCore import Qt

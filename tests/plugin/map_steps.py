@@ -8,7 +8,7 @@ from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtWidgets import QApplication
 from qgis.utils import iface, plugins
 
-from qgis_window import choose, click, settle, tidy_window, wait_until
+from qgis_window import choose, click, run_dialog, settle, tidy_window
 
 
 def main(download, out):
@@ -24,10 +24,7 @@ def main(download, out):
     dialog.setParameters({"FOLDER": download, "MODEL": "starter", "OUTPUT": str(out / "map")})
     settle()
     dialog.grab().save(str(out / "dialog.png"))
-    dialog.runButton().click()
-    wait_until(dialog.runButton().isEnabled)
-    dialog.close()
-    settle()
+    run_dialog(dialog)
 
     centre = iface.mapCanvas().extent().center()
     click(centre.x(), centre.y())

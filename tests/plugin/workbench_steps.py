@@ -12,7 +12,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QMenu
 from qgis.utils import iface
 
-from qgis_window import choose, click, settle, tidy_window, wait_until
+from qgis_window import choose, click, run_dialog, settle, tidy_window, wait_until
 
 TINY = {"epochs": 4, "iterations": 30, "batch": 4, "crop": 32, "validation_crops": 8}
 
@@ -32,10 +32,7 @@ def run_open_dialog(out, name):
         w for w in QApplication.topLevelWidgets() if hasattr(w, "runButton") and w.isVisible()
     )
     picture(dialog, out, name)
-    dialog.runButton().click()
-    wait_until(dialog.runButton().isEnabled)
-    dialog.close()
-    settle()
+    run_dialog(dialog)
 
 
 def first_day(archive, out):

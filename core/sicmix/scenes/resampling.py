@@ -14,10 +14,10 @@ from sicmix.formats.channels import DECIBELS, SAR
 from sicmix.formats.grid import MOST_PIXELS, Grid, Window
 from sicmix.formats.scene import Status
 from sicmix.scenes.scene import Scene
+from sicmix.sensors.sar import NEPERS_A_DECIBEL, from_decibels
 
 _BLOCK = 1536  # the side, in the source's pixels, of what is held at once
 _SAME_SIZE = 0.01
-_NEPERS = np.float32(math.log(10) / 10)
 
 
 def at_pixel_size(scene: Scene, pixel_size: float | None) -> Scene:
@@ -82,9 +82,9 @@ class ResampledScene(SceneView):
                 if channel is None:
                     continue
                 if channel.unit == DECIBELS:
-                    plane = np.exp(plane * _NEPERS)
+                    plane = from_decibels(plane)
                 mean = block.mean(plane, sea if channel.source == SAR else True)
-                in_unit = np.log(mean) / _NEPERS if channel.unit == DECIBELS else mean
+                in_unit = np.log(mean) / NEPERS_A_DECIBEL if channel.unit == DECIBELS else mean
                 target[block.window.within(window)] = in_unit
         return values
 

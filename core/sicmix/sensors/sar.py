@@ -14,6 +14,7 @@ from sicmix.settings import GridSettings
 
 # Noise removal leaves calm water at or below zero power. It is data, so it gets a floor.
 FLOOR_DB = -50.0
+NEPERS_A_DECIBEL = np.float32(np.log(10) / 10)
 
 
 class SarImage(ABC):
@@ -41,6 +42,11 @@ class SarImage(ABC):
 
     @abstractmethod
     def close(self) -> None: ...
+
+
+def from_decibels(decibels: np.ndarray | float) -> np.ndarray:
+    """Linear power, as float32."""
+    return np.exp(np.asarray(decibels, np.float32) * NEPERS_A_DECIBEL)
 
 
 def to_decibels(power: np.ndarray) -> np.ndarray:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from sicmix.sensors.sar import to_decibels
+from sicmix.sensors.sar import from_decibels, to_decibels
 from sicmix.simulation.conditions import ICE_TYPES, Conditions
 from sicmix.simulation.fields import Fields
 from sicmix.simulation.truth import Truth
@@ -49,10 +49,6 @@ def sar_image(fields: Fields, truth: Truth, conditions: Conditions) -> dict[str,
     return {name: np.where(unseen, np.nan, values) for name, values in image.items()}
 
 
-def _linear(decibels: np.ndarray | float) -> np.ndarray:
-    return np.exp(np.asarray(decibels, np.float32) * np.float32(np.log(10) / 10))
-
-
 def _water(
     fields: Fields, truth: Truth, conditions: Conditions, incidence: np.ndarray
 ) -> np.ndarray:
@@ -62,10 +58,10 @@ def _water(
     vv = map_coordinates(_SEA_VV, [(incidence - 15) / 5, np.log2(wind) + 1], order=1)
     slope = np.tan(np.radians(incidence)) ** 2
     ratio = ((1 + fields.uniform(0.6, 1.2) * slope) / (1 + 2 * slope)) ** 2
-    hh = _linear(vv + fields.uniform(-2.5, 2)) * ratio  # from across the wind to against it
+    hh = from_decibels(vv + fields.uniform(-2.5, 2)) * ratio  # from across the wind to against it
     level = fields.uniform(-39, -34) + fields.uniform(0.45, 0.65) * wind
-    hv = _linear(level - fields.uniform(0, 0.2) * (incidence - 35))
-    power = np.stack([hh, hv + hh * _linear(fields.uniform(-32, -22))])
+    hv = from_decibels(level - fields.uniform(0, 0.2) * (incidence - 35))
+    power = np.stack([hh, hv + hh * from_decibels(fields.uniform(-32, -22))])
     if fields.chance(0.3):  # icebergs and ships, which do not count as sea ice
         found = fields.random.random(fields.shape) < fields.log_uniform(2e-4, 1e-2)
         targets = found * fields.random.exponential(0.02 / max(fields.pixel_km, 0.3), fields.shape)
@@ -81,8 +77,8 @@ def _ice(fields: Fields, conditions: Conditions, incidence: np.ndarray) -> np.nd
         hh = fields.uniform(*kind.hh)
         hv = hh - fields.uniform(*kind.hv_below_hh)
         tilt = fields.uniform(*kind.slope) * (incidence - 35)
-        power[0] += share * _linear(hh + tilt)
-        power[1] += share * _linear(hv + fields.uniform(0.2, 0.9) * tilt)
+        power[0] += share * from_decibels(hh + tilt)
+        power[1] += share * from_decibels(hv + fields.uniform(0.2, 0.9) * tilt)
     strength = fields.log_uniform(0.17, 1.3) * np.exp(0.4 * fields.noise(50))
     texture = fields.uniform(0.5, 1) * fields.noise(fields.log_uniform(1, 10), 0.9)
     texture += fields.uniform(0, 3) * (fields.floes(fields.log_uniform(1, 8)) - 0.5)
@@ -91,15 +87,15 @@ def _ice(fields: Fields, conditions: Conditions, incidence: np.ndarray) -> np.nd
         ridges = fields.lines(fields.log_uniform(4, 30), fields.log_uniform(0.2, 1.5))
         relief += fields.uniform(0, 3.5) * ridges
     relief += fields.uniform(0.2, 1.3) * fields.noise(fields.log_uniform(15, 80), 0.4)
-    power[0] *= _linear(relief)
+    power[0] *= from_decibels(relief)
     own = 0.4 * strength * fields.noise(2, 0.9)
-    power[1] *= _linear(fields.uniform(0.9, 1.5) * relief + own)
+    power[1] *= from_decibels(fields.uniform(0.9, 1.5) * relief + own)
     return power
 
 
 def _land(fields: Fields) -> np.ndarray:
     hh = fields.uniform(-14, -5) + 2.5 * fields.noise(3, 0.8)
-    return _linear(np.stack([hh, hh - fields.uniform(5, 10)]))
+    return from_decibels(np.stack([hh, hh - fields.uniform(5, 10)]))
 
 
 def _recorded(
@@ -111,7 +107,7 @@ def _recorded(
     within = 2 * (ground - _SEAMS_KM[swath]) / np.diff(_SEAMS_KM)[swath] - 1
     bowl = fields.uniform(1, 4) * (within**2 - 0.3)
     bowl += (swath == 0) * fields.uniform(0.5, 2) * np.cos(3 * np.pi * within)
-    floor = _linear(_NOISE_DB[swath] + bowl + fields.uniform(-1.5, 1.5))
+    floor = from_decibels(_NOISE_DB[swath] + bowl + fields.uniform(-1.5, 1.5))
     burst = (along / fields.uniform(18, 22) + random.random(5)[swath]) % 1
     scalloping = 1 + fields.uniform(0.1, 0.4) * (2 * burst - 1) ** 2
     noise = floor * scalloping
@@ -122,8 +118,8 @@ def _recorded(
     if fields.chance(0.12):
         removed = 0 * removed
     elif fields.chance(0.5):  # some processors add an even floor back
-        removed = removed - _linear(fields.uniform(-34, -27))
+        removed = removed - from_decibels(fields.uniform(-34, -27))
     looks = max(11, _LOOKS_A_KM2 * fields.pixel_km**2 * fields.log_uniform(0.05, 1))
     speckle = random.standard_gamma(looks, power.shape, np.float32) / looks
-    gain = _linear(random.normal(0, 0.15, (2, 5)))[:, swath]
+    gain = from_decibels(random.normal(0, 0.15, (2, 5)))[:, swath]
     return to_decibels((gain * power + noise) * speckle - removed)

@@ -9,6 +9,7 @@ import numpy as np
 
 from sicmix.formats.channels import DECIBELS, SAR, Channel
 from sicmix.formats.scene import Status
+from sicmix.sensors.sar import from_decibels
 
 # By unit: the standard deviations of an offset that its channels share, and of each one's own.
 _OFFSETS = {DECIBELS: (1.2, 0.8), "°": (0.0, 1.0), "K": (2.5, 1.0)}
@@ -55,9 +56,7 @@ def _jitter(values: np.ndarray, channels: Sequence[Channel], random: np.random.G
     for plane, channel in zip(values, channels):
         if channel.unit == DECIBELS and (finite := plane[np.isfinite(plane)]).size:
             plane += (contrast - 1) * (plane - finite.mean())
-            plane[:] = 10 * np.log10(
-                np.exp(plane * np.float32(np.log(10) / 10)) + 10 ** (floor / 10)
-            )
+            plane[:] = 10 * np.log10(from_decibels(plane) + 10 ** (floor / 10))
         elif channel.gigahertz:  # cloud hides the surface, the more so at a high frequency
             plane += min(opacity * (channel.gigahertz / 36.5) ** 1.3, 1) * (_CLOUD_KELVIN - plane)
         if channel.unit in _OFFSETS:
